@@ -1,0 +1,43 @@
+EXTENSION = skgen
+EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" skgen.control)
+
+MODULE_big = skgen
+OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*.c)))
+
+# The install script is the numbered files of sql/, joined in order.
+SCRIPT_PARTS = $(sort $(wildcard sql/[0-9]*.sql))
+DATA_built = skgen--$(EXTVERSION).sql
+DATA = $(wildcard sql/skgen--*--*.sql)
+
+REGRESS = $(basename $(notdir $(sort $(wildcard test/sql/*.sql))))
+REGRESS_OPTS = --inputdir=test --load-extension=pgtap --load-extension=skgen
+ISOLATION = $(basename $(notdir $(sort $(wildcard test/specs/*.spec))))
+ISOLATION_OPTS = --inputdir=test --outputdir=. --load-extension=skgen
+
+# Export the SQL entry points only, as PostgreSQL 16 and later do by default.
+PG_CFLAGS = -fvisibility=hidden
+PG_CPPFLAGS = '-DPGDLLEXPORT=__attribute__((visibility("default")))'
+
+# JIT cannot inline functions that use the library's hidden variables.
+override with_llvm = no
+
+PG_CONFIG ?= pg_config
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+include $(PGXS)
+
+$(OBJS): $(wildcard src/*.h)
+
+$(DATA_built): $(SCRIPT_PARTS)
+	cat $^ >$@
+
+# Tests that start, crash and replicate servers of their own.
+CLUSTER_TESTS ?= test/t/*.pl
+TAP_MODULES ?= $(top_srcdir)/src/test/perl
+
+.PHONY: clustercheck
+clustercheck:
+	mkdir -p results/cluster
+	PATH='$(bindir)':"$$PATH" PG_REGRESS='$(top_builddir)/src/test/regress/pg_regress' \
+	TESTDIR='$(CURDIR)/results/cluster' TESTDATADIR='$(CURDIR)/results/cluster' \
+	TESTLOGDIR='$(CURDIR)/results/cluster/log' \
+	prove -I '$(TAP_MODULES)' -I test/perl $(PROVE_FLAGS) $(CLUSTER_TESTS)

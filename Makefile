@@ -38,6 +38,5 @@ TAP_MODULES ?= $(top_srcdir)/src/test/perl
 clustercheck:
 	mkdir -p results/cluster
 	PATH='$(bindir)':"$$PATH" PG_REGRESS='$(top_builddir)/src/test/regress/pg_regress' \
-	TESTDIR='$(CURDIR)/results/cluster' TESTDATADIR='$(CURDIR)/results/cluster' \
-	TESTLOGDIR='$(CURDIR)/results/cluster/log' \
+	TESTDIR='$(CURDIR)/results/cluster' \
 	prove -I '$(TAP_MODULES)' -I test/perl $(PROVE_FLAGS) $(CLUSTER_TESTS)

@@ -10,6 +10,7 @@ use warnings FATAL => 'all';
 use parent 'PostgreSQL::Test::Cluster';
 
 use Carp;
+use IPC::Run;
 use PostgreSQL::Test::Utils;
 use Skgen::Session;
 use Test::More;
@@ -68,7 +69,7 @@ sub launch
 
 	$self->init(
 		allows_streaming => 'logical',
-		extra => [qw(--locale=C --encoding=UTF8)]);
+		extra => [qw(--locale=C --encoding=UTF8 --data-checksums)]);
 	$self->append_conf('postgresql.conf',
 		$SETTINGS . "log_error_verbosity = verbose\n" . ($options{conf} // ''));
 	$self->start;
@@ -139,6 +140,49 @@ sub wait_for
 	my ($self, $query, %options) = @_;
 
 	wait_until($query, sub { $self->sql($query, %options) eq 't' });
+	return;
+}
+
+# Run one of PostgreSQL's client programs.  Dies unless it succeeds silently.
+sub client
+{
+	my ($self, @command) = @_;
+	local %ENV = (%ENV, PGHOST => $self->host, PGPORT => $self->port);
+	my ($output, $error);
+
+	IPC::Run::run(\@command, '>' => \$output, '2>' => \$error) && $error eq ''
+	  or croak "@command failed: $error";
+	return $output;
+}
+
+# Subscribe to all tables of a server, in the database postgres.  The subscription
+# has this server's name, and the options given.
+sub subscribe_to
+{
+	my ($self, $publisher, @options) = @_;
+	my ($name, $address) = ($self->name, $publisher->address);
+	my $with = @options ? 'WITH (' . join(', ', @options) . ')' : '';
+
+	$publisher->sql("CREATE PUBLICATION $name FOR ALL TABLES");
+	$self->sql(
+		"CREATE SUBSCRIPTION $name CONNECTION '$address' PUBLICATION $name $with");
+	return;
+}
+
+# Wait until this subscriber or standby has all that a server has committed.
+sub catch_up_with
+{
+	my ($self, $source) = @_;
+	my $name = $self->name;
+
+	# The checkpoint flushes asynchronous commits.
+	my $end = $source->sql('CHECKPOINT; SELECT pg_current_wal_flush_lsn()');
+
+	$self->wait_for(
+		"SELECT count(*) = 0 FROM pg_subscription_rel WHERE srsubstate <> 'r'");
+	$source->wait_for(
+		"SELECT replay_lsn >= '$end' FROM pg_stat_replication
+		 WHERE application_name = '$name'");
 	return;
 }
 

@@ -40,3 +40,5 @@ clustercheck:
 	PATH='$(bindir)':"$$PATH" PG_REGRESS='$(top_builddir)/src/test/regress/pg_regress' \
 	TESTDIR='$(CURDIR)/results/cluster' \
 	prove -I '$(TAP_MODULES)' -I test/perl $(PROVE_FLAGS) $(CLUSTER_TESTS)
+
+include packaging.mk

@@ -1,0 +1,16 @@
+"""The least that Django needs.  The connection follows PGHOST and the like."""
+
+import os
+
+SECRET_KEY = "for this example only"
+INSTALLED_APPS = ["shop"]
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+DATABASES = {
+    "default": {
+        "ENGINE": "django.db.backends.postgresql",
+        "NAME": os.environ["PGDATABASE"],
+        # Tests start from a database that copy-schema made, not from migrations.
+        "TEST": {"TEMPLATE": os.environ["PGDATABASE"] + "_schema", "MIGRATE": False},
+    }
+}

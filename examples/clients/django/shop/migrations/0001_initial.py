@@ -1,0 +1,26 @@
+"""The table as makemigrations creates it, with keys from a sequence."""
+
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    initial = True
+
+    operations = [
+        migrations.CreateModel(
+            name="Order",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
+                ("tenant", models.IntegerField()),
+                ("item", models.TextField()),
+            ],
+        ),
+    ]

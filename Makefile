@@ -15,8 +15,7 @@ ISOLATION = $(basename $(notdir $(sort $(wildcard test/specs/*.spec))))
 ISOLATION_OPTS = --inputdir=test --outputdir=. --load-extension=skgen
 
 # Export the SQL entry points only, as PostgreSQL 16 and later do by default.
-PG_CFLAGS = -fvisibility=hidden
-PG_CPPFLAGS = '-DPGDLLEXPORT=__attribute__((visibility("default")))'
+SHLIB_LINK = -Wl,--version-script=src/exports.map
 
 # JIT cannot inline functions that use the library's hidden variables.
 override with_llvm = no
@@ -38,7 +37,9 @@ TAP_MODULES ?= $(top_srcdir)/src/test/perl
 clustercheck:
 	mkdir -p results/cluster
 	PATH='$(bindir)':"$$PATH" PG_REGRESS='$(top_builddir)/src/test/regress/pg_regress' \
-	TESTDIR='$(CURDIR)/results/cluster' \
+	TESTDIR='$(CURDIR)/results/cluster' TESTDATADIR='$(CURDIR)/results/cluster' \
+	TESTLOGDIR='$(CURDIR)/results/cluster/log' \
 	prove -I '$(TAP_MODULES)' -I test/perl $(PROVE_FLAGS) $(CLUSTER_TESTS)
 
 include packaging.mk
+include test/safety.mk

@@ -25,4 +25,64 @@
 #define rd_firstRelfilelocatorSubid rd_firstRelfilenodeSubid
 #endif
 
+#if PG_VERSION_NUM >= 160000
+#define guc_extra_alloc(size) guc_malloc(LOG, size)
+#define insert_index_entries(target, slot, estate)                                     \
+	ExecInsertIndexTuples(target, slot, estate, false, false, NULL, NIL, false)
+#else
+#define guc_extra_alloc(size) malloc(size)
+#define insert_index_entries(target, slot, estate)                                     \
+	ExecInsertIndexTuples(target, slot, estate, false, false, NULL, NIL)
+#endif
+
+#if PG_VERSION_NUM >= 170000
+#include "storage/dsm_registry.h"
+
+#define DSHASH_BYTEWISE_KEYS                                                           \
+	.compare_function = dshash_memcmp, .hash_function = dshash_memhash,                \
+	.copy_function = dshash_memcpy
+#else
+#include "storage/lwlock.h"
+#include "storage/shmem.h"
+
+#define DSHASH_BYTEWISE_KEYS                                                           \
+	.compare_function = dshash_memcmp, .hash_function = dshash_memhash
+
+/* The main segment has room to spare for a small structure. */
+static inline void *
+GetNamedDSMSegment(const char *name, size_t size, void (*init)(void *), bool *found)
+{
+	void *memory;
+
+	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
+	memory = ShmemInitStruct(name, size, found);
+	if (!*found)
+		init(memory);
+	LWLockRelease(AddinShmemInitLock);
+	return memory;
+}
+#endif
+
+#if PG_VERSION_NUM >= 180000
+#define plain_foreign_path(root, rel, cost)                                            \
+	create_foreignscan_path(root, rel, NULL, (rel)->rows, 0, 0, cost, NIL,             \
+							(rel)->lateral_relids, NULL, NIL, NIL)
+#elif PG_VERSION_NUM >= 170000
+#define plain_foreign_path(root, rel, cost)                                            \
+	create_foreignscan_path(root, rel, NULL, (rel)->rows, 0, cost, NIL,                \
+							(rel)->lateral_relids, NULL, NIL, NIL)
+#else
+#define plain_foreign_path(root, rel, cost)                                            \
+	create_foreignscan_path(root, rel, NULL, (rel)->rows, 0, cost, NIL,                \
+							(rel)->lateral_relids, NULL, NIL)
+#endif
+
+#if PG_VERSION_NUM >= 180000
+#define NEVER_RETURNS pg_noreturn
+#define primary_key_index(rel) RelationGetPrimaryKeyIndex(rel, false)
+#else
+#define NEVER_RETURNS pg_attribute_noreturn()
+#define primary_key_index(rel) RelationGetPrimaryKeyIndex(rel)
+#endif
+
 #endif /* SKGEN_COMPAT_H */

@@ -22,7 +22,7 @@ typedef struct Drawer
 	const Keyspace *keyspace;
 	RunClaims *run;
 	Claim *claim; /* the partition last drawn from, or NULL */
-	int64 turns;  /* partitions that this server takes turns on */
+	uint64 turns; /* partitions that this server takes turns on */
 } Drawer;
 
 static inline bool

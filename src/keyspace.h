@@ -1,40 +1,15 @@
 /*
  * keyspace.h
- *		Keyspace rows, and this backend's cache of them.
+ *		Finding and locking keyspaces by name.
  */
 #ifndef SKGEN_KEYSPACE_H
 #define SKGEN_KEYSPACE_H
 
-#include "access/htup.h"
-#include "access/tupdesc.h"
-#include "datatype/timestamp.h"
 #include "fmgr.h"
-#include "nodes/pg_list.h"
 #include "storage/lockdefs.h"
 
-#include "layout.h"
-
-typedef struct Keyspace
-{
-	char name[NAMEDATALEN];
-	int64 id; /* random; ties ended runs to the keyspace */
-	char *owner;
-	List *grantees; /* role names, or "public" */
-
-	Layout layout; /* of the current run */
-	int64 minimum_value;
-	int64 maximum_value;
-	bool has_initial_value;
-	int64 initial_value;
-	bool cycle;
-	int64 block_size; /* 0 follows the rate of drawing */
-
-	int64 run;	  /* 1, 2, 3 */
-	int64 run_id; /* random; ties offsets and counters to the run */
-	TimestampTz started_at;
-
-	ItemPointerData tid;
-} Keyspace;
+#include "compat.h"
+#include "keyspace_row.h"
 
 /* What a transaction locks a keyspace for. */
 #define DrawLock AccessShareLock
@@ -51,19 +26,28 @@ extern uint64 keyspace_generation;
 /* The results stay in memory until the transaction ends. */
 extern const Keyspace *keyspace_find(const char *name);
 extern const Keyspace *keyspace_get(const char *name);
-extern List *keyspace_list(void);
+extern NEVER_RETURNS void keyspace_report_missing(const char *name);
 
-extern char *keyspace_name_arg(FunctionCallInfo fcinfo);
 extern void keyspace_lock(const char *name, LOCKMODE mode);
-extern int64 keyspace_initial_start(const Keyspace *keyspace);
 extern KeyRange keyspace_range(const Keyspace *keyspace, int64 partition);
 extern void keyspace_require_fixed(const Keyspace *keyspace, const char *purpose);
 
-extern void keyspace_validate(const Keyspace *keyspace);
-extern Keyspace *keyspace_from_row(HeapTuple row, TupleDesc columns);
-extern void keyspace_store(const Keyspace *keyspace);
-extern void keyspace_delete(const Keyspace *keyspace);
-extern void keyspace_announce_change(void);
+extern char *keyspace_name_arg(FunctionCallInfo fcinfo);
 extern void keyspace_init(void);
+
+/* Is the first argument this name, which sits in NAMEDATALEN bytes? */
+static inline bool
+keyspace_arg_is(FunctionCallInfo fcinfo, const char *name)
+{
+	text *argument;
+	size_t length;
+
+	if (PG_ARGISNULL(0))
+		return false;
+	argument = PG_GETARG_TEXT_PP(0);
+	length = VARSIZE_ANY_EXHDR(argument);
+	return length < NAMEDATALEN && name[length] == '\0' &&
+		   memcmp(VARDATA_ANY(argument), name, length) == 0;
+}
 
 #endif /* SKGEN_KEYSPACE_H */

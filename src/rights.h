@@ -19,8 +19,12 @@ typedef enum Right
 
 extern bool rights_held(const Keyspace *keyspace, Oid role, Right right);
 extern void rights_require(const Keyspace *keyspace, Oid role, Right right);
+extern List *rights_visible_keyspaces(const char *name);
+extern void rights_require_writable(const char *action, const char *name);
 extern const Keyspace *rights_lock_keyspace(const char *name, Oid role, Right right,
 											LOCKMODE mode);
+extern const Keyspace *rights_lock_keyspace_if_exists(const char *name, Oid role,
+													  Right right, LOCKMODE mode);
 extern void rights_init(void);
 
 #endif /* SKGEN_RIGHTS_H */

@@ -1,0 +1,431 @@
+/*
+ * claims.c
+ *		Tracks what a transaction takes from the counters, and writes the
+ *		offsets that cover it.
+ *
+ * This file keeps the invariant: a stored offset that covers a key commits
+ * with, or before, the transaction that drew the key.  docs/design.md has the
+ * argument.
+ *
+ * Claims belong to the top transaction.  Keys drawn in an aborted
+ * subtransaction may still be stored, so its claims stay.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "access/xlog.h"
+#include "miscadmin.h"
+#include "replication/origin.h"
+#include "replication/syncrep.h"
+#include "utils/memutils.h"
+#include "utils/syscache.h"
+
+#include "block.h"
+#include "claims.h"
+#include "offsets.h"
+
+typedef struct PointerEntry
+{
+	int64 key;
+	void *pointer;
+	char status;
+} PointerEntry;
+
+#define SH_PREFIX pointers
+#define SH_ELEMENT_TYPE PointerEntry
+#define SH_KEY_TYPE int64
+#define SH_KEY key
+#define SH_HASH_KEY(table, key)                                                        \
+	((uint32) (((uint64) (key) *UINT64CONST(0x9E3779B97F4A7C15)) >> 32))
+#define SH_EQUAL(table, a, b) ((a) == (b))
+#define SH_SCOPE static inline
+#define SH_DECLARE
+#define SH_DEFINE
+#include "lib/simplehash.h"
+
+/* Emptied when the transaction ends. */
+static MemoryContext claims_context;
+static List *runs;
+static pointers_hash *runs_by_id;
+
+/* Has the pre-commit callback run? */
+static bool settled;
+
+static void *
+lookup(pointers_hash *table, int64 key)
+{
+	PointerEntry *entry = table != NULL ? pointers_lookup(table, key) : NULL;
+
+	return entry != NULL ? entry->pointer : NULL;
+}
+
+static void
+enter(pointers_hash **table, int64 key, void *pointer)
+{
+	bool found;
+
+	if (*table == NULL)
+		*table = pointers_create(claims_context, 2, NULL);
+	pointers_insert(*table, key, &found)->pointer = pointer;
+}
+
+RunKey
+claims_run_key(int64 run_id)
+{
+	return (RunKey){MyDatabaseId, catalog_relid(CATALOG_OFFSETS), run_id};
+}
+
+/*
+ * The claims on a keyspace's current run.  The caller holds a lock on it.
+ * Whoever ends a run calls this too, so that the commit frees its counters.
+ */
+RunClaims *
+claims_on_run(const Keyspace *keyspace)
+{
+	RunKey key = claims_run_key(keyspace->run_id);
+	RunClaims *run = lookup(runs_by_id, key.run_id);
+
+	if (run == NULL || run->key.offsets_table != key.offsets_table)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(claims_context);
+
+		run = palloc0(sizeof(RunClaims));
+		run->key = key;
+		runs = lappend(runs, run);
+		enter(&runs_by_id, key.run_id, run);
+		MemoryContextSwitchTo(caller);
+	}
+	memcpy(run->keyspace, keyspace->name, NAMEDATALEN);
+	run->block_size = keyspace->block_size;
+	return run;
+}
+
+/* The first claim on a run, or NULL. */
+const Claim *
+claims_list(int64 run_id)
+{
+	const RunClaims *run = lookup(runs_by_id, run_id);
+
+	return run != NULL ? run->first : NULL;
+}
+
+SharedRun *
+claims_shared_run(RunClaims *run)
+{
+	if (run->shared == NULL)
+		run->shared = counters_pin_run(&run->key);
+	return run->shared;
+}
+
+Claim *
+claims_find(RunClaims *run, int64 partition)
+{
+	return lookup(run->by_partition, partition);
+}
+
+static Claim *
+add_claim(RunClaims *run, int64 partition)
+{
+	Claim *claim = MemoryContextAllocZero(claims_context, sizeof(Claim));
+
+	claim->partition = partition;
+	claim->rows_seen = 2;
+
+	/* Nothing may fail between taking the pin and listing it. */
+	claim->counter = counters_pin(claims_shared_run(run), partition);
+	if (run->last != NULL)
+		run->last->next = claim;
+	else
+		run->first = claim;
+	run->last = claim;
+
+	enter(&run->by_partition, partition, claim);
+	return claim;
+}
+
+/* The claim on a partition, with its counter pinned and loaded. */
+Claim *
+claims_take(RunClaims *run, int64 partition, KeyRange range)
+{
+	Claim *claim = claims_find(run, partition);
+
+	if (claim == NULL)
+		claim = add_claim(run, partition);
+	claim->range = range;
+
+	/* Pin first, then read: the other order races with eviction. */
+	if (!counter_is_loaded(claim->counter))
+	{
+		StoredOffset stored = {.used = 0};
+
+		claim->rows_seen = offsets_last(run->key.run_id, partition, partition, &stored);
+		counter_load(claim->counter, stored.used);
+	}
+	return claim;
+}
+
+/* Write an offset that reaches at least as far as the claim needs. */
+static void
+write_offset(RunClaims *run, Claim *claim, void (*insert)(StoredOffset *))
+{
+	StoredOffset offset = {.run_id = run->key.run_id,
+						   .partition = claim->partition,
+						   .used = (int64) pg_atomic_read_u64(&claim->counter->ahead),
+						   .drawn = claim->drawn};
+
+	if (offset.used < claim->needed)
+	{
+		offset.used = claim->needed;
+		if (claim->padded)
+			offset.used += block_padding(claim->counter, run->block_size,
+										 claim->range.capacity, claim->needed);
+	}
+	insert(&offset);
+
+	claim->written = offset.used;
+	claim->written_id = offset.id;
+	claim->written_by = GetCurrentTransactionId();
+	claim->written_drawn = offset.drawn;
+	claim->rows_seen = Min(claim->rows_seen + 1, 2);
+}
+
+/*
+ * Make sure that an offset covering the claim commits with the transaction or
+ * has committed before.  Returns true in the latter case.
+ */
+static bool
+settle_claim(RunClaims *run, Claim *claim)
+{
+	bool leans_on_cover = false;
+
+	/* A subscriber does not get the rows of an aborted subtransaction. */
+	if (claim->written > 0 && !TransactionIdIsCurrentTransactionId(claim->written_by))
+		claim->written = 0;
+
+	if (claim->needed > claim->written)
+	{
+		leans_on_cover =
+			(uint64) claim->needed <= pg_atomic_read_u64(&claim->counter->cover);
+		if (!leans_on_cover)
+			write_offset(run, claim, offsets_insert);
+	}
+
+	if (claim->written > 0 && claim->rows_seen > 1)
+		offsets_prune(&(StoredOffset){run->key.run_id, claim->partition, claim->written,
+									  claim->written_id, claim->written_drawn});
+
+	/* Any later draw must come back here. */
+	claim->safe = 0;
+	return leans_on_cover;
+}
+
+/*
+ * The commit behind a cover may have been asynchronous, or local.  A commit
+ * record of our own would follow it in WAL; without one, wait for it as our own
+ * synchronous_commit demands.
+ */
+static void
+await_cover(SharedRun *run)
+{
+	XLogRecPtr lsn;
+
+	if (synchronous_commit == SYNCHRONOUS_COMMIT_OFF ||
+		(TransactionIdIsValid(GetTopTransactionIdIfAny()) && XactLastRecEnd != 0))
+		return;
+
+	/* Pairs with the order of writes in publish_covers(). */
+	pg_read_barrier();
+	lsn = pg_atomic_read_u64(&run->cover_lsn);
+
+	XLogFlush(lsn);
+	HOLD_INTERRUPTS();
+	SyncRepWaitForLSN(lsn, false);
+	RESUME_INTERRUPTS();
+}
+
+/* Another extension's pre-commit callback can draw after ours has run. */
+static void
+settle_if_late(RunClaims *run, Claim *claim)
+{
+	if (settled && settle_claim(run, claim))
+		await_cover(run->shared);
+}
+
+/*
+ * Call after a draw past claim->safe, before anyone sees its keys.  They may be
+ * stored by others though this transaction rolls back, so an offset is written
+ * ahead where that is possible.
+ */
+void
+claim_secure_draw(RunClaims *run, Claim *claim)
+{
+	claim->drawn = claim->padded = true;
+
+	/* Acting on the mark must follow the insert that raised it. */
+	claim->safe = (int64) pg_atomic_read_u64(&claim->counter->ahead);
+	pg_memory_barrier();
+
+	/* A rollback takes a new run with it, and would leave such rows orphaned. */
+	if (run->is_new)
+		claim->safe = PG_INT64_MAX;
+	else if (claim->needed > claim->safe && offsets_can_insert_ahead())
+	{
+		write_offset(run, claim, offsets_insert_ahead);
+		mark_raise(&claim->counter->ahead, claim->written);
+		claim->safe = claim->written;
+	}
+	settle_if_late(run, claim);
+}
+
+/* Have the commit cover keys that were not drawn.  The counter is past them. */
+void
+claim_secure_move(RunClaims *run, Claim *claim, int64 used)
+{
+	claim->needed = Max(claim->needed, used);
+	settle_if_late(run, claim);
+}
+
+/* Stored offsets are being removed by hand, under an exclusive lock. */
+void
+claims_distrust_offsets(void)
+{
+	ListCell *cell;
+
+	counters_distrust_offsets();
+	foreach (cell, runs)
+		for (Claim *claim = ((RunClaims *) lfirst(cell))->first; claim;
+			 claim = claim->next)
+			claim->written = claim->safe = 0;
+}
+
+static void
+unpin_all(RunClaims *run)
+{
+	for (Claim *claim = run->first; claim != NULL; claim = claim->next)
+		counters_unpin(&claim->counter->pins);
+	if (run->shared != NULL)
+		counters_unpin(&run->shared->pins);
+
+	run->first = run->last = NULL;
+	run->by_partition = NULL;
+	run->shared = NULL;
+}
+
+/* Did this transaction end the run, or drop the extension?  No other can have. */
+static bool
+has_ended(const RunClaims *run)
+{
+	const Keyspace *keyspace;
+
+	if (!SearchSysCacheExists1(RELOID, ObjectIdGetDatum(run->key.offsets_table)))
+		return true;
+	keyspace = keyspace_find(run->keyspace);
+	return keyspace == NULL || keyspace->run_id != run->key.run_id;
+}
+
+static void
+settle(bool committing)
+{
+	List *ended = NIL;
+	ListCell *cell;
+
+	CommandCounterIncrement();
+	foreach (cell, runs)
+	{
+		RunClaims *run = lfirst(cell);
+		bool leans_on_cover = false;
+
+		if (has_ended(run))
+		{
+			unpin_all(run);
+			ended = lappend(ended, &run->key);
+		}
+		for (Claim *claim = run->first; claim != NULL; claim = claim->next)
+			leans_on_cover |= settle_claim(run, claim);
+
+		/* PREPARE always writes a record, and waits for it. */
+		if (leans_on_cover && committing)
+			await_cover(run->shared);
+	}
+
+	/* Here an error is still allowed.  Should the commit fail, this is an eviction. */
+	if (committing)
+		counters_forget(ended);
+}
+
+/* The commit has finished: let other transactions lean on its offsets. */
+static void
+publish_covers(void)
+{
+	ListCell *cell;
+
+	/* Subscriptions with origin = none do not get these rows. */
+	if (replorigin_session_origin != InvalidRepOriginId)
+		return;
+
+	foreach (cell, runs)
+	{
+		RunClaims *run = lfirst(cell);
+
+		for (Claim *claim = run->first; claim != NULL; claim = claim->next)
+		{
+			if (claim->written == 0)
+				continue;
+			mark_raise(&run->shared->cover_lsn, XactLastCommitEnd);
+			pg_write_barrier();
+			mark_raise(&claim->counter->cover, claim->written);
+
+			/* Otherwise the first draw must still leave a row that says so. */
+			if (claim->written_drawn)
+				mark_raise(&claim->counter->ahead, claim->written);
+		}
+	}
+}
+
+static void
+release(bool aborted)
+{
+	List *stillborn = NIL;
+	List *released = runs;
+	ListCell *cell;
+
+	runs = NIL;
+	runs_by_id = NULL;
+	foreach (cell, released)
+		unpin_all(lfirst(cell));
+
+	if (aborted)
+	{
+		foreach (cell, released)
+			if (((RunClaims *) lfirst(cell))->is_new)
+				stillborn = lappend(stillborn, &((RunClaims *) lfirst(cell))->key);
+		counters_forget(stillborn);
+		counters_relieve_memory();
+	}
+	MemoryContextReset(claims_context);
+}
+
+static void
+on_transaction_event(XactEvent event, void *arg)
+{
+	settled = event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE;
+	if (runs == NIL)
+		return;
+
+	if (settled)
+		settle(event == XACT_EVENT_PRE_COMMIT);
+	else
+	{
+		if (event == XACT_EVENT_COMMIT)
+			publish_covers();
+		release(event == XACT_EVENT_ABORT);
+	}
+}
+
+void
+claims_init(void)
+{
+	claims_context =
+		AllocSetContextCreate(TopMemoryContext, "skgen claims", ALLOCSET_DEFAULT_SIZES);
+	RegisterXactCallback(on_transaction_event, NULL);
+}

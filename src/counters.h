@@ -1,0 +1,75 @@
+/*
+ * counters.h
+ *		The counters in shared memory.
+ */
+#ifndef SKGEN_COUNTERS_H
+#define SKGEN_COUNTERS_H
+
+#include "nodes/pg_list.h"
+#include "port/atomics.h"
+
+/* A clone shares run ids with its template, and a restore with its source. */
+typedef struct RunKey
+{
+	Oid database;
+	Oid offsets_table;
+	int64 run_id;
+} RunKey;
+
+/* What the counters of one run share. */
+typedef struct SharedRun
+{
+	RunKey key;
+	uint64 incarnation; /* of the database */
+	uint32 serial;		/* stands for the key in its counters */
+	pg_atomic_uint32 pins;
+	bool recently_used;
+	pg_atomic_uint64 turn;		/* of round-robin */
+	pg_atomic_uint64 cover_lsn; /* the last commit to raise a cover ended here */
+} SharedRun;
+
+/*
+ * One partition's counter.  With the hash table's header it fills exactly one
+ * cache line.  Its three marks count keys from the start of the partition.
+ */
+typedef struct Counter
+{
+	int64 partition;
+	uint32 run_serial; /* the hash key ends here */
+	pg_atomic_uint32 pins;
+
+	pg_atomic_uint64 used;	/* handed out */
+	pg_atomic_uint64 ahead; /* within an offset that no rollback can undo */
+	pg_atomic_uint64 cover; /* within an offset whose commit has finished */
+
+	/* Hints, read and written without a lock. */
+	uint32 renewed_at; /* in milliseconds, wrapping */
+	uint8 doublings;   /* of the block */
+	bool recently_used;
+} Counter;
+
+/* Set in "used" until the stored offset has been read into it. */
+#define COUNTER_UNLOADED (UINT64CONST(1) << 63)
+
+static inline bool
+counter_is_loaded(Counter *counter)
+{
+	return (pg_atomic_read_u64(&counter->used) & COUNTER_UNLOADED) == 0;
+}
+
+extern bool mark_raise(pg_atomic_uint64 *mark, uint64 value);
+extern void counter_load(Counter *counter, int64 stored);
+
+/* A pinned entry stays where it is.  A counter's run must be pinned too. */
+extern SharedRun *counters_pin_run(const RunKey *key);
+extern Counter *counters_pin(SharedRun *run, int64 partition);
+extern void counters_unpin(pg_atomic_uint32 *pins);
+
+extern bool counters_peek(const RunKey *key, int64 partition, int64 *used);
+extern void counters_raise(const RunKey *key, int64 partition, int64 used);
+extern void counters_distrust_offsets(void);
+extern void counters_forget(List *run_keys);
+extern void counters_relieve_memory(void);
+extern void counters_init(void);
+
+#endif /* SKGEN_COUNTERS_H */

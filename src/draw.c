@@ -1,0 +1,233 @@
+/*
+ * draw.c
+ *		Hands out keys.  Every function, trigger and strategy comes through here.
+ *
+ * A draw is one atomic step on the counter and one comparison.  Everything else
+ * is checked once for each keyspace_generation.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "draw.h"
+#include "local_partitions.h"
+#include "rights.h"
+
+void
+drawer_open(Drawer *drawer, const char *name, Oid role)
+{
+	uint64 generation;
+
+	rights_require_writable("draw from", name);
+
+	*drawer = (Drawer){.role = role};
+	drawer->keyspace = rights_lock_keyspace(name, role, RIGHT_DRAW, DrawLock);
+	generation = keyspace_generation;
+	drawer->run = claims_on_run(drawer->keyspace);
+	drawer->generation = generation;
+}
+
+static Claim *
+take_claim(Drawer *drawer, int64 partition)
+{
+	return claims_take(drawer->run, partition,
+					   keyspace_range(drawer->keyspace, partition));
+}
+
+/* The claim on a partition that this server may draw from. */
+static inline Claim *
+drawable_claim(Drawer *drawer, int64 partition)
+{
+	Claim *claim = drawer->claim;
+
+	if (likely(claim != NULL && claim->partition == partition))
+		return claim;
+
+	claim = claims_find(drawer->run, partition);
+	if (unlikely(claim == NULL || claim->generation != drawer->generation))
+	{
+		KeyRange range = keyspace_range(drawer->keyspace, partition);
+
+		local_partitions_require(drawer->keyspace, partition);
+		claim = claims_take(drawer->run, partition, range);
+		claim->generation = drawer->generation;
+	}
+	drawer->claim = claim;
+	return claim;
+}
+
+static int64
+keys_left(const Claim *claim)
+{
+	int64 used = (int64) pg_atomic_read_u64(&claim->counter->used);
+
+	return Max(claim->range.capacity - used, 0);
+}
+
+/* Take all of count keys, or none. */
+static inline bool
+take_keys(RunClaims *run, Claim *claim, int64 count, int64 *first_key)
+{
+	/* Guess that no one drew since we did.  A wrong guess is too low. */
+	uint64 used = claim->needed;
+
+	do
+	{
+		if (unlikely(count > claim->range.capacity - (int64) used))
+			return false;
+	} while (
+		!pg_atomic_compare_exchange_u64(&claim->counter->used, &used, used + count));
+
+	claim->needed = (int64) used + count;
+	if (unlikely(claim->needed > claim->safe))
+		claim_secure_draw(run, claim);
+
+	*first_key = claim->range.first_key + (int64) used;
+	return true;
+}
+
+static int
+hint_at_more_keys(const Keyspace *keyspace, const Claim *claim)
+{
+	if (layout_is_fixed(&keyspace->layout))
+		return errhint(
+			"Draw from another partition, or add partitions with skgen_alter().");
+	if (range_last_key(claim->range) < layout_ceiling(&keyspace->layout))
+		return errhint(
+			"Draw from another partition, or start a new run with skgen_new_run().");
+	if (keyspace->layout.key_bits < 63)
+		return errhint(
+			"Widen the columns that hold the keys, then raise key_bits with skgen_alter().");
+	return errhint("Draw from a lower partition.");
+}
+
+static pg_noinline void
+report_exhausted(const Keyspace *keyspace, const Claim *claim, int64 count)
+{
+	ereport(ERROR, errcode(ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED),
+			errmsg("not enough keys left in partition %lld of keyspace \"%s\"",
+				   (long long) claim->partition, keyspace->name),
+			errdetail("It ends at key %lld and has %lld left, for a request of %lld.",
+					  (long long) range_last_key(claim->range),
+					  (long long) keys_left(claim), (long long) count),
+			hint_at_more_keys(keyspace, claim));
+}
+
+/* Draw count consecutive keys and return the first.  For none, only check the
+ * partition. */
+int64
+draw_keys(Drawer *drawer, int64 partition, int64 count)
+{
+	Claim *claim = drawable_claim(drawer, partition);
+	int64 first_key = 0;
+
+	Assert(count >= 0);
+	if (count > 0 && unlikely(!take_keys(drawer->run, claim, count, &first_key)))
+		report_exhausted(drawer->keyspace, claim, count);
+	return first_key;
+}
+
+/*
+ * Find the next partition in turn that has a key left, and draw that key unless
+ * "key" is NULL.  In an open keyspace the turn never leaves the first partition.
+ */
+static inline int64
+take_turn(Drawer *drawer, int64 *key)
+{
+	const Keyspace *keyspace = drawer->keyspace;
+	pg_atomic_uint64 *turn;
+	uint64 place;
+
+	if (unlikely(drawer->turns == 0))
+	{
+		uint64 local = local_partitions_count(keyspace);
+
+		claims_shared_run(drawer->run);
+		drawer->turns = layout_is_fixed(&keyspace->layout) ? local : 1;
+	}
+
+	if (!layout_is_fixed(&keyspace->layout))
+	{
+		int64 partition = local_partitions_nth(keyspace, 0);
+
+		if (key != NULL)
+			*key = draw_keys(drawer, partition, 1);
+		return partition;
+	}
+
+	turn = &drawer->run->shared->turn;
+	place = pg_atomic_fetch_add_u64(turn, 1);
+	for (uint64 skipped = 0; skipped < drawer->turns; skipped++)
+	{
+		int64 partition =
+			local_partitions_nth(keyspace, (place + skipped) % drawer->turns);
+		Claim *claim = drawable_claim(drawer, partition);
+
+		if (key != NULL ? take_keys(drawer->run, claim, 1, key) : keys_left(claim) > 0)
+		{
+			/* Or this partition would get the full ones' turns as well. */
+			if (skipped > 0)
+				pg_atomic_fetch_add_u64(turn, (int64) skipped);
+			return partition;
+		}
+		CHECK_FOR_INTERRUPTS();
+	}
+
+	ereport(ERROR, errcode(ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED),
+			errmsg("no keys left in keyspace \"%s\"", keyspace->name),
+			errdetail("Every partition that this server may draw from is full."),
+			errhint("Add partitions with skgen_alter()."));
+}
+
+/* Draw a key from the next partition in turn. */
+int64
+draw_in_turn(Drawer *drawer, int64 *partition)
+{
+	int64 key;
+
+	*partition = take_turn(drawer, &key);
+	return key;
+}
+
+/* The next partition in turn. */
+int64
+draw_turn(Drawer *drawer)
+{
+	return take_turn(drawer, NULL);
+}
+
+/*
+ * Count the first "used" keys of a partition as taken.  True if that moved it.
+ * Even if not, whoever moved it before may never commit.
+ */
+bool
+draw_up_to(Drawer *drawer, int64 partition, int64 used)
+{
+	Claim *claim = take_claim(drawer, partition);
+	bool moved = mark_raise(&claim->counter->used, used);
+
+	claim_secure_move(drawer->run, claim, used);
+	return moved;
+}
+
+/* Make sure that a key which "supplier" is storing will not be drawn. */
+void
+draw_supplied_key(Drawer *drawer, int64 key, Oid supplier)
+{
+	int64 partition;
+	Claim *claim;
+	int64 used;
+
+	if (!layout_locate(&drawer->keyspace->layout, key, &partition))
+		return;
+
+	claim = take_claim(drawer, partition);
+	used = key - claim->range.first_key + 1;
+	if ((uint64) used > pg_atomic_read_u64(&claim->counter->used))
+	{
+		rights_require(drawer->keyspace, supplier, RIGHT_DRAW);
+		mark_raise(&claim->counter->used, used);
+	}
+	claim->padded = true;
+	claim_secure_move(drawer->run, claim, used);
+}

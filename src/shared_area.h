@@ -1,0 +1,33 @@
+/*
+ * shared_area.h
+ *		The dynamic shared memory that holds the counters.
+ */
+#ifndef SKGEN_SHARED_AREA_H
+#define SKGEN_SHARED_AREA_H
+
+#include "lib/dshash.h"
+#include "port/atomics.h"
+
+typedef struct SharedTotals
+{
+	pg_atomic_uint32 counters;
+	pg_atomic_uint32 last_serial;
+} SharedTotals;
+
+typedef struct TableShape
+{
+	size_t key_size;
+	size_t entry_size;
+} TableShape;
+
+/* This backend's view of the area. */
+typedef struct SharedArea
+{
+	SharedTotals *totals;
+	dshash_table *runs;
+	dshash_table *counters;
+} SharedArea;
+
+extern SharedArea shared_area_attach(TableShape runs, TableShape counters);
+
+#endif /* SKGEN_SHARED_AREA_H */

@@ -1,0 +1,27 @@
+/*
+ * skgen.c
+ *		Starts the library up, in whichever backend first needs it.
+ */
+#include "postgres.h"
+
+#include "fmgr.h"
+#include "utils/guc.h"
+
+#include "claims.h"
+#include "local_partitions.h"
+#include "rights.h"
+
+PG_MODULE_MAGIC;
+
+extern PGDLLEXPORT void _PG_init(void);
+
+void
+_PG_init(void)
+{
+	keyspace_init();
+	rights_init();
+	counters_init();
+	claims_init();
+	local_partitions_init();
+	MarkGUCPrefixReserved("skgen");
+}

@@ -1,0 +1,59 @@
+\echo Use "CREATE EXTENSION skgen" to load this file. \quit
+
+-- The catalog.  C code reads these tables by column position.
+
+CREATE SCHEMA skgen_catalog;
+GRANT USAGE ON SCHEMA skgen_catalog TO PUBLIC;
+COMMENT ON SCHEMA skgen_catalog IS 'skgen''s own tables and internal functions';
+
+-- Roles are names: a regrole fails a restore where the role is missing, and an
+-- aclitem fails pg_upgrade from 15.
+CREATE TABLE skgen_catalog.keyspaces (
+    keyspace text COLLATE "C" PRIMARY KEY,
+    id bigint NOT NULL UNIQUE,
+    owner text NOT NULL,
+    grantees text[] NOT NULL,
+    partitions bigint CHECK (partitions > 0),
+    first_partition bigint NOT NULL,
+    partition_size bigint NOT NULL,
+    minimum_value bigint NOT NULL,
+    maximum_value bigint NOT NULL,
+    initial_value bigint,
+    cycle boolean NOT NULL,
+    key_bits integer NOT NULL,
+    block_size bigint CHECK (block_size > 0),
+    run bigint NOT NULL,
+    run_id bigint NOT NULL UNIQUE,
+    starting_value bigint NOT NULL,
+    started_at timestamptz NOT NULL
+) USING heap;
+COMMENT ON TABLE skgen_catalog.keyspaces IS 'each keyspace with its current run';
+
+CREATE TABLE skgen_catalog.ended_runs (
+    keyspace_id bigint,
+    run bigint,
+    started_at timestamptz NOT NULL,
+    starting_value bigint NOT NULL,
+    last_offset bigint,
+    PRIMARY KEY (keyspace_id, run)
+) USING heap;
+COMMENT ON TABLE skgen_catalog.ended_runs IS 'the runs before each keyspace''s current one';
+
+CREATE TABLE skgen_catalog.offsets (
+    run_id bigint,
+    partition bigint,
+    used bigint CHECK (used > 0),
+    id bigint,
+    drawn boolean NOT NULL,
+    PRIMARY KEY (run_id, partition, used, id)
+) USING heap;
+COMMENT ON TABLE skgen_catalog.offsets IS
+    'how many keys of a partition may have been used; its largest row counts';
+
+SELECT pg_extension_config_dump('skgen_catalog.keyspaces', '');
+SELECT pg_extension_config_dump('skgen_catalog.ended_runs', '');
+SELECT pg_extension_config_dump('skgen_catalog.offsets', '');
+
+-- Enough to dump and restore.
+GRANT SELECT, INSERT ON ALL TABLES IN SCHEMA skgen_catalog TO pg_database_owner;
+

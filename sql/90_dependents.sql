@@ -1,0 +1,21 @@
+-- What keeps a keyspace from being dropped.
+
+CREATE FUNCTION skgen_catalog.names_keyspace(expression pg_node_tree, function oid, keyspace text)
+    RETURNS boolean LANGUAGE c IMMUTABLE STRICT AS 'MODULE_PATHNAME', 'skgen_names_keyspace';
+COMMENT ON FUNCTION skgen_catalog.names_keyspace IS
+    'does a stored expression call this function with this keyspace?';
+
+CREATE FUNCTION skgen_catalog.users_of(keyspace text) RETURNS SETOF text
+    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT DISTINCT pg_describe_object(call.classid, call.objid, 0)
+    FROM pg_extension AS skgen
+    JOIN pg_depend AS member
+        ON (member.refclassid, member.refobjid) = (skgen.tableoid, skgen.oid)
+    JOIN pg_proc AS f ON (member.classid, member.objid) = (f.tableoid, f.oid)
+    JOIN pg_depend AS call ON (call.refclassid, call.refobjid) = (f.tableoid, f.oid)
+    LEFT JOIN pg_attrdef AS d ON (call.classid, call.objid) = (d.tableoid, d.oid)
+    LEFT JOIN pg_type AS t ON (call.classid, call.objid) = (t.tableoid, t.oid)
+    WHERE skgen.extname = 'skgen' AND member.deptype = 'e' AND f.proargnames[1] = 'keyspace'
+      AND skgen_catalog.names_keyspace(coalesce(d.adbin, t.typdefaultbin), f.oid, $1)
+$$;
+COMMENT ON FUNCTION skgen_catalog.users_of IS 'describes each object that uses a keyspace';

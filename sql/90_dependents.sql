@@ -17,5 +17,9 @@ CREATE FUNCTION skgen_catalog.users_of(keyspace text) RETURNS SETOF text
     LEFT JOIN pg_type AS t ON (call.classid, call.objid) = (t.tableoid, t.oid)
     WHERE skgen.extname = 'skgen' AND member.deptype = 'e' AND f.proargnames[1] = 'keyspace'
       AND skgen_catalog.names_keyspace(coalesce(d.adbin, t.typdefaultbin), f.oid, $1)
+    UNION ALL
+    SELECT format('attachment of column %I of table %s', a.key_column, a.tbl)
+    FROM skgen_catalog.attachments() AS a
+    WHERE $1 IN (a.keyspace, a.related_keyspace)
 $$;
 COMMENT ON FUNCTION skgen_catalog.users_of IS 'describes each object that uses a keyspace';

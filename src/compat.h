@@ -85,4 +85,11 @@ GetNamedDSMSegment(const char *name, size_t size, void (*init)(void *), bool *fo
 #define primary_key_index(rel) RelationGetPrimaryKeyIndex(rel)
 #endif
 
+#if PG_VERSION_NUM >= 180000
+#include "access/genam.h"
+
+#define index_beginscan(table, index, snapshot, keys, orderbys)                        \
+	index_beginscan(table, index, snapshot, NULL, keys, orderbys)
+#endif
+
 #endif /* SKGEN_COMPAT_H */

@@ -1,0 +1,60 @@
+-- Attachments: the trigger functions, and how to list the triggers that use them.
+-- src/attachment.c describes the form of such a trigger.
+
+CREATE FUNCTION skgen_catalog.fill_key() RETURNS trigger
+AS 'MODULE_PATHNAME', 'skgen_fill_key' LANGUAGE c;
+
+COMMENT ON FUNCTION skgen_catalog.fill_key() IS
+'The trigger that skgen_attach puts on a table.';
+
+CREATE FUNCTION skgen_catalog.fill_line_number() RETURNS trigger
+AS 'MODULE_PATHNAME', 'skgen_fill_line_number' LANGUAGE c;
+
+COMMENT ON FUNCTION skgen_catalog.fill_line_number() IS
+'The trigger that skgen_attach_line_numbers puts on a table.';
+
+CREATE FUNCTION skgen_catalog.attachments(of_table regclass DEFAULT NULL)
+RETURNS TABLE (
+    tbl regclass,
+    key_column text,
+    keyspace text,
+    strategy text,
+    source_columns text[],
+    partition_column text,
+    parent regclass,
+    related_keyspace text,
+    trigger_name text)
+AS 'MODULE_PATHNAME', 'skgen_list_attachments' LANGUAGE c STABLE PARALLEL SAFE ROWS 10;
+
+COMMENT ON FUNCTION skgen_catalog.attachments(regclass) IS
+'The attachments of a table, or of all tables for NULL, whoever asks: it shows no more than pg_trigger does.';
+
+CREATE FUNCTION skgen_catalog.column_named(tbl regclass, column_name text)
+RETURNS pg_catalog.pg_attribute
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    nearest pg_attribute;
+BEGIN
+    IF column_name IS NULL THEN
+        RAISE null_value_not_allowed USING MESSAGE = 'column name must not be null';
+    END IF;
+
+    SELECT * INTO nearest
+    FROM pg_attribute
+    WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped
+      AND lower(btrim(attname, ' "')) = lower(btrim(column_name COLLATE "C", ' "'))
+    ORDER BY attname::text = column_name DESC, attnum;
+
+    IF nearest.attname::text IS DISTINCT FROM column_name THEN
+        RAISE undefined_column USING
+            MESSAGE = format('column "%s" of table %s does not exist', column_name, tbl),
+            HINT = CASE WHEN FOUND
+                THEN format('Perhaps you meant %L.', nearest.attname)
+                ELSE 'Give the name of one column exactly, without double quotes.' END;
+    END IF;
+    RETURN nearest;
+END
+$$;
+
+COMMENT ON FUNCTION skgen_catalog.column_named(regclass, text) IS
+'The column of exactly this name, or an error that suggests a near miss.';

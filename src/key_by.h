@@ -1,0 +1,25 @@
+/*
+ * key_by.h
+ *		From a list of values to a partition, the same way for ever.
+ */
+#ifndef SKGEN_KEY_BY_H
+#define SKGEN_KEY_BY_H
+
+#include "fmgr.h"
+
+#include "layout.h"
+
+/* How to hash the values of one type and collation. */
+typedef struct ValueHasher
+{
+	PGFunction to_text; /* if set, the value is hashed as this text */
+	bool recode;		/* text to convert to UTF-8 first */
+	FmgrInfo function;
+	Oid collation;
+} ValueHasher;
+
+extern void key_by_prepare(ValueHasher *hasher, Oid type, Oid collation);
+extern uint64 key_by_add(uint64 hash, ValueHasher *hasher, Datum value, bool isnull);
+extern int64 key_by_partition(const Layout *layout, uint64 hash);
+
+#endif /* SKGEN_KEY_BY_H */

@@ -1,0 +1,133 @@
+/*
+ * routing.c
+ *		Round-robin for a column that routes rows to table partitions.
+ *
+ * A row is routed before any trigger sees it, so skgen_attach gives such a
+ * column one of these functions as its default.  Like the trigger, they use the
+ * table owner's right.  Since anyone can call them, they serve only a table that
+ * is attached to the keyspace, and only a caller who could insert into it.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "parser/parse_func.h"
+#include "utils/fmgrprotos.h"
+#include "utils/lsyscache.h"
+
+#include "attachment.h"
+#include "compat.h"
+#include "draw.h"
+#include "routing.h"
+
+typedef struct RoutingCall
+{
+	Oid table;
+	Oid caller;
+	Oid owner;
+	Drawer drawer;
+} RoutingCall;
+
+/* The partition that a default gave the row now on its way to the trigger. */
+static struct
+{
+	Oid table;
+	int64 partition;
+	uint64 generation;
+} last_choice;
+
+/* Tells a default's partition from one that the insert supplied, once a row. */
+bool
+routing_chose(Oid table, int64 partition)
+{
+	bool chose = last_choice.table == table && last_choice.partition == partition &&
+				 last_choice.generation == keyspace_generation;
+
+	if (last_choice.table == table)
+		last_choice.table = InvalidOid;
+	return chose;
+}
+
+static bool
+takes_turns_in(Oid table, const char *keyspace)
+{
+	List *attachments = OidIsValid(table) ? attachment_list(table) : NIL;
+	ListCell *cell;
+
+	foreach (cell, attachments)
+	{
+		const Attachment *attachment = lfirst(cell);
+
+		if (attachment->strategy == STRATEGY_ROUND_ROBIN &&
+			strcmp(attachment->keyspace, keyspace) == 0)
+			return true;
+	}
+	return false;
+}
+
+static bool
+may_insert(Oid table)
+{
+	Oid argument = REGCLASSOID;
+	List *name;
+
+	if (pg_class_aclcheck(table, GetUserId(), ACL_INSERT) == ACLCHECK_OK)
+		return true;
+	name = list_make2(makeString("skgen_catalog"), makeString("may_insert_indirectly"));
+	return DatumGetBool(OidFunctionCall1(LookupFuncName(name, 1, &argument, false),
+										 ObjectIdGetDatum(table)));
+}
+
+/* The arguments are the keyspace and the table. */
+static Drawer *
+owners_drawer(FunctionCallInfo fcinfo)
+{
+	RoutingCall *call = fcinfo->flinfo->fn_extra;
+	Oid table = PG_GETARG_OID(1);
+	const char *keyspace;
+
+	if (call == NULL)
+		call = fcinfo->flinfo->fn_extra =
+			MemoryContextAllocZero(fcinfo->flinfo->fn_mcxt, sizeof(RoutingCall));
+	if (call->table == table && call->caller == GetUserId() &&
+		drawer_is_ready(&call->drawer, call->owner) &&
+		keyspace_arg_is(fcinfo, call->drawer.keyspace->name))
+		return &call->drawer;
+
+	keyspace = keyspace_name_arg(fcinfo);
+	if (!takes_turns_in(table, keyspace))
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("table \"%s\" is not attached to keyspace \"%s\" by round-robin",
+				   DatumGetCString(DirectFunctionCall1(regclassout, table)), keyspace),
+			errhint(
+				"Drop the column default that skgen_attach set, and attach the table again."));
+	if (!may_insert(table))
+		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_TABLE, get_rel_name(table));
+
+	call->table = InvalidOid;
+	call->caller = GetUserId();
+	call->owner = table_owner(table);
+	drawer_open(&call->drawer, keyspace, call->owner);
+	call->table = table;
+	return &call->drawer;
+}
+
+PG_FUNCTION_INFO_V1(skgen_routing_key);
+Datum
+skgen_routing_key(PG_FUNCTION_ARGS)
+{
+	int64 partition;
+
+	PG_RETURN_INT64(draw_in_turn(owners_drawer(fcinfo), &partition));
+}
+
+PG_FUNCTION_INFO_V1(skgen_routing_partition);
+Datum
+skgen_routing_partition(PG_FUNCTION_ARGS)
+{
+	last_choice.partition = draw_turn(owners_drawer(fcinfo));
+	last_choice.table = PG_GETARG_OID(1);
+	last_choice.generation = keyspace_generation;
+	PG_RETURN_INT64(last_choice.partition);
+}

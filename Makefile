@@ -41,5 +41,13 @@ clustercheck:
 	TESTLOGDIR='$(CURDIR)/results/cluster/log' \
 	prove -I '$(TAP_MODULES)' -I test/perl $(PROVE_FLAGS) $(CLUSTER_TESTS)
 
+# For example: make bench BENCH='--rounds 9 COPY'
+.PHONY: bench bench-instructions
+bench:
+	PG_CONFIG='$(PG_CONFIG)' scripts/sandbox env python3 test/bench $(BENCH)
+
+bench-instructions:
+	PG_CONFIG='$(PG_CONFIG)' scripts/sandbox env python3 test/bench --instructions
+
 include packaging.mk
 include test/safety.mk

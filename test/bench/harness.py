@@ -1,0 +1,164 @@
+"""What a workload is, and how one is timed."""
+
+import re
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from typing import IO, Protocol
+
+DATABASE = "skgen_bench"
+SUBJECT = "skgen"
+END = "end of output"
+
+
+class Session:
+    """One open connection, through psql."""
+
+    def __init__(self, commands: IO[str], output: IO[str]) -> None:
+        self.commands = commands
+        self.output = output
+
+    def send(self, sql: str) -> None:
+        self.commands.write(f"{sql};\n\\echo {END}\n")
+        self.commands.flush()
+
+    def wait(self) -> list[str]:
+        lines: list[str] = []
+        for line in self.output:
+            if line.strip() == END:
+                return lines
+            lines.append(line.strip())
+        raise RuntimeError("psql stopped on an error")
+
+    def run(self, sql: str) -> list[str]:
+        self.send(sql)
+        return self.wait()
+
+
+@contextmanager
+def connect(database: str = DATABASE) -> Iterator[Session]:
+    command = ["psql", "-XAqt", "--set=ON_ERROR_STOP=1", database]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as psql:
+        assert psql.stdin is not None
+        assert psql.stdout is not None
+        session = Session(psql.stdin, psql.stdout)
+        session.run("SET client_min_messages = warning")
+        yield session
+
+
+def sized(sql: str, size: int) -> str:
+    return sql.replace("{n}", str(size))
+
+
+class Contender(Protocol):
+    def seconds(self, session: Session, size: int) -> float: ...
+
+
+@dataclass(frozen=True)
+class Statement:
+    """SQL timed in the workload's connection.  "before" is run first, untimed."""
+
+    sql: str
+    before: str = ""
+
+    def seconds(self, session: Session, size: int) -> float:
+        session.run(sized(self.before, size))
+        start = time.perf_counter()
+        session.run(sized(self.sql, size))
+        return time.perf_counter() - start
+
+
+@dataclass(frozen=True)
+class Together:
+    """Statements started at once, a connection each, timed until the last ends."""
+
+    statements: Sequence[str]
+    before: str = ""
+
+    def seconds(self, session: Session, size: int) -> float:
+        session.run(sized(self.before, size))
+        with ExitStack() as stack:
+            clients = [stack.enter_context(connect()) for _ in self.statements]
+            start = time.perf_counter()
+            for client, sql in zip(clients, self.statements, strict=True):
+                client.send(sized(sql, size))
+            for client in clients:
+                client.wait()
+            return time.perf_counter() - start
+
+
+@dataclass(frozen=True)
+class Pgbench:
+    """A prepared statement run {n} times in all, each in a transaction of its own."""
+
+    sql: str
+    clients: int = 1
+    reconnect: bool = False
+    before: str = ""
+
+    def seconds(self, session: Session, size: int) -> float:
+        session.run(self.before)
+        with tempfile.NamedTemporaryFile("w") as script:
+            script.write(self.sql)
+            script.flush()
+            options = [f"--file={script.name}", f"--transactions={size // self.clients}"]
+            options += [f"--client={self.clients}", f"--jobs={self.clients}"]
+            options += ["--connect"] if self.reconnect else ["--protocol=prepared"]
+            report = subprocess.check_output(
+                ["pgbench", "--no-vacuum", *options, DATABASE], text=True
+            )
+        return size / float(re.findall(r"tps = ([\d.]+)", report)[0])
+
+
+@dataclass(frozen=True)
+class Workload:
+    """One job done several ways, the one labelled SUBJECT being ours.
+
+    In all SQL, {n} stands for the size.  A target is the least speed, as a
+    multiple of the contender with that label, that skgen should reach.
+    """
+
+    name: str
+    sizes: Sequence[int]
+    setup: str
+    contenders: dict[str, Contender]
+    targets: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Result:
+    workload: Workload
+    size: int
+    seconds: dict[str, float]
+
+    def speed_against(self, label: str) -> float:
+        return self.seconds[label] / self.seconds[SUBJECT]
+
+
+@contextmanager
+def fresh_database() -> Iterator[Session]:
+    with connect("postgres") as admin:
+        admin.run(f"DROP DATABASE IF EXISTS {DATABASE}; CREATE DATABASE {DATABASE}")
+    with connect() as session:
+        session.run("CREATE EXTENSION skgen")
+        yield session
+
+
+def measure(workload: Workload, size: int, rounds: int) -> Result:
+    """Each contender's best time.  They take turns, and start each round in rotation."""
+    labels = list(workload.contenders)
+    best = dict.fromkeys(labels, float("inf"))
+    with fresh_database() as session:
+        session.run(sized(workload.setup, size))
+        session.run("CHECKPOINT")
+        for number in range(rounds):
+            first = number % len(labels)
+            for label in labels[first:] + labels[:first]:
+                seconds = workload.contenders[label].seconds(session, size)
+                best[label] = min(best[label], seconds)
+    return Result(workload, size, best)

@@ -1,0 +1,155 @@
+"""Every way of calling for a key, beside sequences."""
+
+from collections.abc import Callable, Iterator
+
+from harness import SUBJECT, Contender, Pgbench, Statement, Together, Workload
+
+SETUP = """
+    SELECT skgen_create('k'), skgen_create('other'), skgen_create('four', partitions => 4);
+    CREATE SEQUENCE cached CACHE 1000;
+    CREATE SEQUENCE cached_too CACHE 1000;
+    CREATE SEQUENCE plain;
+"""
+BULK = (300_000, 3_000_000)
+LOADS = (100_000, 1_000_000)
+PEER = "CACHE 1000"
+SERIES = "(SELECT generate_series(1, {n}) AS g) AS s"
+
+
+def keyed_by(ours: str = "skgen_next('k', 0)") -> dict[str, str]:
+    return {
+        SUBJECT: ours,
+        PEER: "nextval('cached')",
+        "plain": "nextval('plain')",
+        "no key": "1::bigint",
+    }
+
+
+def bulk_select(call: str) -> str:
+    return f"SELECT max({call}) FROM {SERIES}"
+
+
+def each(calls: dict[str, str], make: Callable[[str], Contender]) -> dict[str, Contender]:
+    return {label: make(call) for label, call in calls.items()}
+
+
+def selects(version: int) -> Iterator[Workload]:
+    def timed(calls: dict[str, str]) -> dict[str, Contender]:
+        return each(calls, lambda call: Statement(bulk_select(call)))
+
+    plain = timed(keyed_by())
+    if version >= 18:
+        plain["uuidv7()"] = Statement(f"SELECT count(uuidv7()) FROM {SERIES}")
+    yield Workload("skgen_next", BULK, SETUP, plain, {PEER: 2.5, "plain": 5})
+
+    stamp = "SELECT max(k) FROM (SELECT skgen_stamp('k', 0, {n}) AS k) AS s"
+    contenders = timed(keyed_by()) | {SUBJECT: Statement(stamp)}
+    yield Workload("skgen_stamp in a select list", BULK, SETUP, contenders, {PEER: 2.8})
+
+    sets = {
+        SUBJECT: "skgen_stamp('k', 0, {n})",
+        "generate_series": "generate_series(1::bigint, {n})",
+    }
+    contenders = each(sets, lambda call: Statement(f"SELECT max(k) FROM {call} AS k"))
+    yield Workload("skgen_stamp in FROM", BULK, SETUP, contenders, {"generate_series": 1})
+
+    contenders = timed(keyed_by("skgen_next('k', g % 512)"))
+    yield Workload("Partition changing every row, 512", BULK, SETUP, contenders, {PEER: 2})
+
+    contenders = timed(keyed_by("skgen_next('four')"))
+    yield Workload("Round-robin over 4 partitions", BULK, SETUP, contenders, {PEER: 2})
+
+    alternating = {
+        SUBJECT: "skgen_next(CASE g % 2 WHEN 0 THEN 'k' ELSE 'other' END, 0)",
+        PEER: "nextval(CASE g % 2 WHEN 0 THEN 'cached'::regclass ELSE 'cached_too' END)",
+    }
+    yield Workload("Keyspace changing every row", BULK, SETUP, timed(alternating), {PEER: 1})
+
+    loop = "DO $$ DECLARE k bigint; BEGIN FOR i IN 1..{n} LOOP k := %s; END LOOP; END $$"
+    contenders = each(keyed_by(), lambda call: Statement(loop % call))
+    yield Workload("PL/pgSQL loop", BULK, SETUP, contenders, {PEER: 1})
+
+
+def into_table(version: int, key: str, load: str, supply: str) -> dict[str, Contender]:
+    """Load through a default.  Under a primary key, "no key" supplies ready-made ones."""
+
+    def table(column: str) -> str:
+        return f"DROP TABLE IF EXISTS t; CREATE TABLE t (id {column} {key}, g int)"
+
+    contenders = each(keyed_by(), lambda call: Statement(load, table(f"bigint DEFAULT {call}")))
+    if key:
+        contenders["no key"] = Statement(supply, table("bigint"))
+    if version >= 18:
+        contenders["uuidv7()"] = Statement(load, table("uuid DEFAULT uuidv7()"))
+    return contenders
+
+
+def loads(version: int) -> Iterator[Workload]:
+    files = f"""
+        SELECT current_setting('data_directory') || '/one.tsv' AS one,
+               current_setting('data_directory') || '/two.tsv' AS two \\gset
+        COPY (SELECT g FROM {SERIES}) TO :'one';
+        COPY (SELECT g, g FROM {SERIES}) TO :'two'
+    """
+    ways = {
+        "INSERT ... SELECT": (
+            f"INSERT INTO t (g) SELECT g FROM {SERIES}",
+            f"INSERT INTO t SELECT g, g FROM {SERIES}",
+        ),
+        "COPY": ("COPY t (g) FROM :'one'", "COPY t FROM :'two'"),
+    }
+    for name, (load, supply) in ways.items():
+        for key, suffix in (("", ""), ("PRIMARY KEY", ", primary key")):
+            yield Workload(
+                f"{name} through a default{suffix}",
+                LOADS,
+                SETUP + files,
+                into_table(version, key, load, supply),
+                {PEER: 1.15, "no key": 0.95},
+            )
+
+    source = f"""
+        CREATE TABLE source AS SELECT g, md5(g::text) AS t FROM {SERIES};
+        VACUUM ANALYZE source;
+        SET max_parallel_workers_per_gather = 1;
+        SET min_parallel_table_scan_size = 0
+    """
+    costly = "CREATE TABLE t AS SELECT %s AS id, g FROM source WHERE md5(md5(md5(t))) < '1'"
+    contenders = each(keyed_by(), lambda call: Statement(costly % call, "DROP TABLE IF EXISTS t"))
+    yield Workload(
+        "CREATE TABLE AS over a costly scan", LOADS, SETUP + source, contenders, {PEER: 1.8}
+    )
+
+
+def clients() -> Iterator[Workload]:
+    contenders = each(keyed_by(), lambda call: Pgbench(f"SELECT {call}", clients=2))
+    yield Workload(
+        "One key a transaction, 2 clients", (20_000, 200_000), SETUP, contenders, {PEER: 0.95}
+    )
+
+    contenders = each(keyed_by(), lambda call: Together([bulk_select(call)] * 2))
+    yield Workload("2 bulk loaders on one partition", BULK, SETUP, contenders, {PEER: 1.5})
+
+    apart = Together([bulk_select(f"skgen_next('k', {partition})") for partition in (0, 1)])
+    contenders = contenders | {SUBJECT: apart}
+    yield Workload("2 bulk loaders, a partition each", BULK, SETUP, contenders, {PEER: 2.3})
+
+    for key, suffix in (("", ""), ("PRIMARY KEY", ", primary key")):
+        table = f"DROP TABLE IF EXISTS t; CREATE TABLE t (id bigint DEFAULT %s {key}, g int)"
+        contenders = {
+            label: Pgbench("INSERT INTO t (g) VALUES (1)", before=table % call)
+            for label, call in keyed_by().items()
+            if not (key and label == "no key")
+        }
+        yield Workload(
+            f"Single-row INSERT{suffix}", (1_000, 10_000), SETUP, contenders, {PEER: 1}
+        )
+
+    contenders = each(keyed_by(), lambda call: Pgbench(f"SELECT {call}", reconnect=True))
+    yield Workload("First draw on a new connection", (100, 1_000), SETUP, contenders, {PEER: 1})
+
+
+def workloads(version: int) -> Iterator[Workload]:
+    yield from selects(version)
+    yield from loads(version)
+    yield from clients()

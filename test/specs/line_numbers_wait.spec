@@ -1,0 +1,56 @@
+# Transactions that number one parent take turns, and leave no gap or repeat.
+#
+# a_many uses up the locks that a transaction keeps, so that what follows is
+# protected by its rows alone, as in a bulk load.
+
+setup
+{
+	CREATE TABLE lines (doc int, line int, sku text, UNIQUE (doc, sku));
+	CREATE INDEX ON lines (doc, line);
+	SELECT FROM skgen_attach_line_numbers('lines', 'line', ARRAY['doc']);
+	INSERT INTO lines (doc, sku) VALUES (1, 'x'), (1, 'y');
+}
+
+teardown { DROP TABLE lines; }
+
+session a
+setup			{ BEGIN; }
+step a_many		{ INSERT INTO lines (doc) SELECT generate_series(100, 199); }
+step a_add		{ INSERT INTO lines (doc) VALUES (1) RETURNING line; }
+step a_supply	{ INSERT INTO lines (doc, line) VALUES (1, 3); }
+step a_upsert	{ INSERT INTO lines (doc, sku) VALUES (1, 'x') ON CONFLICT (doc, sku) DO UPDATE SET sku = 'x'; }
+step a_delete	{ DELETE FROM lines WHERE doc = 1; }
+step a_save		{ SAVEPOINT s; }
+step a_undo		{ ROLLBACK TO s; }
+step a_commit	{ COMMIT; }
+step a_rollback	{ ROLLBACK; }
+
+session b
+step b_repeatable	{ BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM lines; }
+step b_serializable	{ BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT count(*) FROM lines; }
+step b_add			{ INSERT INTO lines (doc) VALUES (1) RETURNING line; }
+step b_other		{ INSERT INTO lines (doc) VALUES (2) RETURNING line; }
+step b_upsert		{ INSERT INTO lines (doc, sku) VALUES (1, 'x') ON CONFLICT (doc, sku) DO UPDATE SET sku = 'x'; }
+step b_commit		{ COMMIT; }
+
+# Only the same parent waits, and the first transaction can go on adding.
+permutation a_add b_other b_add a_add a_commit
+permutation a_add b_add a_rollback
+permutation a_many a_add b_other b_add a_add a_commit
+permutation a_many a_add b_add a_rollback
+permutation a_many a_supply b_add a_commit
+
+# Rolling back to a savepoint frees the parent.
+permutation a_save a_add b_add a_undo a_add a_commit
+permutation a_many a_save a_add b_add a_undo a_add a_commit
+
+# A document that is being replaced.
+permutation a_delete b_add a_add a_commit
+permutation a_delete b_add a_rollback
+
+# An old snapshot does not hide newer lines.
+permutation b_repeatable a_add a_commit b_add b_commit
+permutation b_serializable a_many a_add b_add a_commit b_commit
+
+# Upserts by another unique key do not deadlock.
+permutation a_upsert b_upsert a_add a_commit

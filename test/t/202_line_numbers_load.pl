@@ -1,0 +1,99 @@
+# Line numbers stay 1..N while clients add, roll back and update at once.  There is
+# no unique index and no foreign key, so nothing but the trigger keeps them so.
+use strict;
+use warnings FATAL => 'all';
+
+use PostgreSQL::Test::Utils;
+use Skgen::Server;
+use Test::More;
+
+my $server = Skgen::Server->launch('lines');
+my $directory = PostgreSQL::Test::Utils::tempdir;
+
+$server->sql(<<'END');
+CREATE TABLE lines (doc int, line int, side int DEFAULT 0, edits int DEFAULT 0);
+CREATE INDEX ON lines (edits);
+CREATE TABLE spread (LIKE lines INCLUDING DEFAULTS) PARTITION BY LIST (side);
+CREATE TABLE spread_0 PARTITION OF spread FOR VALUES IN (0);
+CREATE TABLE spread_1 PARTITION OF spread FOR VALUES IN (1);
+SET client_min_messages = warning;
+SELECT skgen_attach_line_numbers('lines', 'line', '{doc}');
+SELECT skgen_attach_line_numbers('spread', 'line', '{doc}');
+END
+
+# Parents go in ascending order, so no client deadlocks.  Each has its own negative
+# ones, to use up the locks that a transaction keeps.
+my %scripts = (
+	single => 'INSERT INTO :table (doc, side) VALUES (:doc, :side);',
+	undone => 'BEGIN; INSERT INTO :table (doc) VALUES (:doc), (:doc); ROLLBACK;',
+	bulk => <<'END',
+BEGIN ISOLATION LEVEL REPEATABLE READ;
+INSERT INTO :table (doc) SELECT -100 * :client_id - generate_series(1, 20);
+SAVEPOINT s;
+INSERT INTO :table (doc) VALUES (1);
+ROLLBACK TO s;
+INSERT INTO :table (doc, side) SELECT n / 2, n % 2 FROM generate_series(2, 7) AS n;
+COMMIT;
+END
+	edit => <<'END');
+UPDATE :table SET edits = edits + 1
+WHERE doc = :doc AND line = (SELECT max(line) FROM :table WHERE doc = :doc);
+END
+append_to_file("$directory/$_", "\\set doc random(1, 3)\n\\set side random(0, 1)\n$scripts{$_}")
+  for keys %scripts;
+
+sub misnumbered
+{
+	my ($table) = @_;
+
+	return $server->sql(
+		"SELECT count(*) FROM (SELECT line, row_number() OVER (PARTITION BY doc ORDER BY line)
+		 FROM $table) AS t WHERE line <> row_number");
+}
+
+for my $table (qw(lines spread))
+{
+	$server->client(
+		qw(pgbench --no-vacuum --client=8 --jobs=2 --transactions=300),
+		"--define=table=$table", (map { "--file=$directory/$_" } sort keys %scripts),
+		'postgres');
+	cmp_ok($server->sql("SELECT count(*) FROM $table WHERE doc > 0"),
+		'>', 2000, "$table: the clients contended");
+	is(misnumbered($table), 0, "$table: no gap and no repeat");
+}
+
+# Hold one insert between the trigger and the index, where only the lock protects it.
+$server->sql(<<'END');
+TRUNCATE lines;
+CREATE FUNCTION pause() RETURNS trigger LANGUAGE plpgsql AS
+$$ BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NEW; END $$;
+CREATE TRIGGER stall BEFORE INSERT ON lines FOR EACH ROW WHEN (NEW.side = 1) EXECUTE FUNCTION pause();
+END
+my ($gate, $first, $second) = map { $server->session } 1 .. 3;
+
+$gate->sql('SELECT pg_advisory_lock(1)');
+$first->blocks_on('Lock',
+	'INSERT INTO lines (doc, side) SELECT n, n / 50 FROM generate_series(1, 50) AS n');
+ok($second->blocks_on('Lock', 'INSERT INTO lines (doc) VALUES (50) RETURNING line'),
+	'a numbered row that is not yet stored holds its parent');
+$gate->sql('SELECT pg_advisory_unlock(1)');
+$first->result;
+is($second->result, 2, 'and the next line follows it');
+
+$first->sql(
+	"BEGIN; INSERT INTO lines (doc) SELECT generate_series(1, 50); PREPARE TRANSACTION 'lines'");
+$server->crash;
+$second = $server->session;
+ok($second->blocks_on('Lock', 'INSERT INTO lines (doc) VALUES (50) RETURNING line'),
+	'a prepared transaction holds its parents through a crash');
+$server->sql("ROLLBACK PREPARED 'lines'");
+is($second->result, 3, 'and its rollback leaves no gap');
+
+$server->sql('TRUNCATE lines; DROP INDEX lines_edits_idx');
+is( $server->sql(
+		'WITH new AS (INSERT INTO lines (doc) SELECT generate_series(1, 1000000) RETURNING line)
+		 SELECT sum(line) FROM new'),
+	1000000,
+	'a million parents fit in one statement');
+
+done_testing;

@@ -26,7 +26,7 @@ release-tree:
 # The source archive, as PGXN takes it.
 dist: release-tree
 	rm -f $(RELEASE).zip
-	cd dist && zip -qrX ../$(RELEASE).zip $(RELEASE)
+	cd dist && zip -qr ../$(RELEASE).zip $(RELEASE)
 
 # A package for each PostgreSQL version that this Debian release supports.
 deb: release-tree

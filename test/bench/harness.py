@@ -89,7 +89,8 @@ class Together:
                 client.send(sized(sql, size))
             for client in clients:
                 client.wait()
-            return time.perf_counter() - start
+            end = time.perf_counter()
+        return end - start
 
 
 @dataclass(frozen=True)

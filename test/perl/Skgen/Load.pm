@@ -88,8 +88,8 @@ my $DEFERRED_TRIGGER = q{
 	EXCEPTION WHEN duplicate_object THEN
 	END $$};
 
-# Options: "partitions", how many to draw from; "seed"; "with" and "without",
-# lists of scripts; "db" and "user".  All scripts but new_run run by default.
+# Options: "partitions", how many to draw from; "new_runs", to start some; "without",
+# a list of scripts to leave out; "seed"; "db" and "user".
 sub start
 {
 	my ($class, $server, $oracle, %options) = @_;
@@ -98,8 +98,9 @@ sub start
 	my $directory = PostgreSQL::Test::Utils::tempdir;
 	my %scripts = %SCRIPTS;
 
-	delete @scripts{ 'new_run', @{ $options{without} // [] } };
-	$scripts{$_} = $SCRIPTS{$_} for @{ $options{with} // [] };
+	# A new run would wait for the prepared transactions that are left open.
+	delete $scripts{ $options{new_runs} ? 'two_phase' : 'new_run' };
+	delete @scripts{ @{ $options{without} // [] } };
 	append_to_file("$directory/$_",
 		"\\set partition random(0, $last_partition)\n$scripts{$_}\n")
 	  for keys %scripts;

@@ -11,7 +11,7 @@ use parent 'PostgreSQL::Test::Cluster';
 
 use Carp;
 use IPC::Run;
-use PostgreSQL::Test::Utils;
+use PostgreSQL::Test::Utils qw(append_to_file slurp_file);
 use Skgen::Session;
 use Test::More;
 use Time::HiRes qw(sleep time);
@@ -92,8 +92,8 @@ sub address
 {
 	my ($self, %options) = @_;
 
-	return $self->connstr($options{db} // 'postgres')
-	  . ($options{user} ? " user=$options{user}" : '');
+	return join ' ', $self->connstr, 'dbname=' . ($options{db} // 'postgres'),
+	  $options{user} ? "user=$options{user}" : ();
 }
 
 # Run statements on a new connection and return their output.  Dies on error.
@@ -155,17 +155,30 @@ sub client
 	return $output;
 }
 
+# Run a pgbench script, and return pgbench's report.  Dies if a client does.
+sub bench
+{
+	my ($self, $script, @options) = @_;
+	my $file = PostgreSQL::Test::Utils::tempdir . '/script';
+
+	append_to_file($file, $script);
+	return $self->client(qw(pgbench --no-vacuum), "--file=$file", @options);
+}
+
 # Subscribe to all tables of a server, in the database postgres.  The subscription
 # has this server's name, and the options given.
 sub subscribe_to
 {
 	my ($self, $publisher, @options) = @_;
 	my ($name, $address) = ($self->name, $publisher->address);
-	my $with = @options ? 'WITH (' . join(', ', @options) . ')' : '';
+
+	# A subscriber reports its progress only once that is flushed.
+	my $with = join ', ', 'synchronous_commit = local', @options;
 
 	$publisher->sql("CREATE PUBLICATION $name FOR ALL TABLES");
 	$self->sql(
-		"CREATE SUBSCRIPTION $name CONNECTION '$address' PUBLICATION $name $with");
+		"CREATE SUBSCRIPTION $name CONNECTION '$address' PUBLICATION $name WITH ($with)"
+	);
 	return;
 }
 

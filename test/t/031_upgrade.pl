@@ -1,0 +1,65 @@
+# pg_upgrade keeps keyspaces, rights and offsets.
+#
+# OLD_PG_CONFIG is the pg_config of an older PostgreSQL that has skgen.  Without it
+# the upgrade is between two servers of one version.
+use strict;
+use warnings FATAL => 'all';
+
+use File::Basename qw(dirname);
+use Skgen::Load;
+use Skgen::Oracle;
+use Skgen::Server;
+use Test::More;
+
+my $old_install = $ENV{OLD_PG_CONFIG} && dirname dirname $ENV{OLD_PG_CONFIG};
+my $old = Skgen::Server->launch('old', install_path => $old_install);
+my $new = Skgen::Server->new('new');
+my $oracle = Skgen::Oracle->create($old, 'orders');
+
+$new->init(extra => [qw(--locale=C --encoding=UTF8 --data-checksums)]);
+note 'from ' . $old->pg_version . ' to ' . $new->pg_version;
+
+$old->sql(
+	"CREATE ROLE clerk LOGIN;
+	 SELECT skgen_grant('orders', 'clerk');
+	 SELECT skgen_create('regions', partitions => 1000)");
+Skgen::Load->start($old, $oracle, new_runs => 1)->run_for(100)->stop;
+
+# Only an offset written ahead accounts for this key.
+my $key =
+  $old->sql(
+	"BEGIN; SELECT last_key FROM skgen_reserve('orders', 0, 1000000); ROLLBACK");
+$old->sql("INSERT INTO orders VALUES ($key)");
+
+my $STATE =
+  "SELECT keyspace, run, started_at, starting_value FROM skgen_runs ORDER BY 1, 2;
+	SELECT skgen_key_by('regions', n, n::text) FROM generate_series(1, 20) n";
+my $state = $old->sql($STATE);
+
+$old->stop;
+chdir $new->basedir or die "could not change directory: $!";
+$new->command_ok(
+	[
+		'pg_upgrade', '--no-sync',
+		'--old-datadir' => $old->data_dir,
+		'--new-datadir' => $new->data_dir,
+		'--old-bindir' => $old->config_data('--bindir'),
+		'--new-bindir' => $new->config_data('--bindir'),
+		'--old-port' => $old->port,
+		'--new-port' => $new->port,
+		'--socketdir' => $new->host
+	],
+	'pg_upgrade');
+chdir '/';
+$new->start;
+
+is($new->sql($STATE), $state, 'runs are kept, and values hash to the same partitions');
+$oracle->saw($new->sql("SELECT skgen_next('orders', 0)", user => 'clerk'));
+$oracle->no_repeats($new, 'an upgrade');
+
+# The catalog is still part of a dump, and its triggers still work.
+$new->sql('CREATE DATABASE restored');
+$new->sql($new->client('pg_dump'), db => 'restored');
+$oracle->no_repeats($new, 'a dump of the upgraded database', db => 'restored');
+
+done_testing();

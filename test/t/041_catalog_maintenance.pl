@@ -1,0 +1,84 @@
+# When stored offsets go away under a live counter, it must not lean on them.  Nor
+# may routine maintenance of the catalog lose one.
+use strict;
+use warnings FATAL => 'all';
+
+use Skgen::Load;
+use Skgen::Oracle;
+use Skgen::Server;
+use Test::More;
+
+my $server = Skgen::Server->launch('main');
+my $serial = 0;
+
+# Draws beyond an early dump, runs what the code makes of that dump, and draws on.
+sub survives
+{
+	my ($name, $statements) = @_;
+	my %in = (db => 'case_' . ++$serial);
+
+	$server->sql("CREATE DATABASE $in{db}");
+	$server->sql('CREATE EXTENSION skgen', %in);
+
+	my $oracle =
+	  Skgen::Oracle->create($server, 'k', layout => 'block_size => 100', %in);
+
+	$server->sql("ALTER TABLE k ALTER key DROP DEFAULT; SELECT skgen_next('k', 0)",
+		%in);
+
+	my $dump = $server->client(qw(pg_dump --data-only --exclude-table=k), $in{db});
+
+	$server->sql("SELECT skgen_reserve('k', 0, 1000)", %in);
+	$server->sql($statements->($dump), %in);
+	$oracle->saw($server->sql("SELECT skgen_next('k', 0)", %in));
+	$server->crash;
+	$oracle->no_repeats($server, $name, %in);
+	return;
+}
+
+survives('TRUNCATE of the offsets', sub { 'TRUNCATE skgen_catalog.offsets' });
+survives('DELETE of the offsets', sub { 'DELETE FROM skgen_catalog.offsets' });
+survives('an earlier dump loaded on top', sub { $_[0] });
+survives('a drop, then an earlier dump', sub { "SELECT skgen_drop('k'); $_[0]" });
+survives('both in one transaction',
+	sub { "BEGIN; SELECT skgen_drop('k'); $_[0] COMMIT" });
+survives(
+	'a reset and an earlier dump in one transaction',
+	sub { "BEGIN; SELECT skgen_reset('k'); $_[0] COMMIT" });
+survives(
+	'a drop in two phases, then an earlier dump',
+	sub {
+		"BEGIN; SELECT skgen_drop('k'); PREPARE TRANSACTION 'p'; COMMIT PREPARED 'p'; $_[0]";
+	});
+
+# With blocks of one key, offsets are written all the time.
+my $oracle = Skgen::Oracle->create($server, 'orders', layout => 'block_size => 1');
+my $load = Skgen::Load->start($server, $oracle, without => ['two_phase'])->run_for(20);
+
+for my $command ('VACUUM', 'VACUUM FULL', 'REINDEX TABLE')
+{
+	is($server->error_of("$command skgen_catalog.offsets;" x 20),
+		'', "$command under load");
+	$load->run_for(20);
+}
+$load->stop;
+is( $server->error_of(
+		"CREATE EXTENSION amcheck;
+		 SELECT bt_index_parent_check('skgen_catalog.offsets_pkey', heapallindexed => true)"),
+	'',
+	'the index is sound');
+$server->crash;
+$oracle->no_repeats($server, 'maintenance under load');
+
+# Restores and replication rely on the catalog's triggers.
+my $DRAW = "SELECT skgen_next('orders', 0)";
+my $DISABLE = 'ALTER TABLE skgen_catalog.offsets DISABLE TRIGGER ALL';
+
+is($server->error_of("$DISABLE; $DRAW"), '', 'disabled triggers are enabled again');
+like(
+	$server->error_of(
+		"ALTER EVENT TRIGGER skgen_keep_triggers_enabled DISABLE; $DISABLE; $DRAW"),
+	qr/55000.*HINT: .*ENABLE ALWAYS/s,
+	'and if that is prevented, draws are refused');
+
+done_testing();

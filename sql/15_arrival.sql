@@ -35,30 +35,41 @@ CREATE TRIGGER skgen_distrust BEFORE UPDATE OR DELETE OR TRUNCATE ON skgen_catal
 ALTER TABLE skgen_catalog.offsets ENABLE ALWAYS TRIGGER skgen_skip_twin,
     ENABLE ALWAYS TRIGGER skgen_raise, ENABLE ALWAYS TRIGGER skgen_distrust;
 
--- pg_restore --disable-triggers would load the catalog unseen, and leave the
--- triggers off for replication afterwards.
-CREATE FUNCTION skgen_catalog.keep_triggers_enabled() RETURNS event_trigger
+-- pg_restore --disable-triggers would load the catalog unseen, and leave its
+-- triggers off for replication afterwards.  A tool that captures changes with a
+-- trigger of its own, such as pg_repack, would miss those that skgen makes.
+CREATE FUNCTION skgen_catalog.guard_triggers() RETURNS event_trigger
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    repair text;
+    command record;
+    repairs text;
 BEGIN
-    FOR repair IN
-        SELECT format('ALTER TABLE %s %s', t.tgrelid::regclass,
-                      string_agg(format('ENABLE ALWAYS TRIGGER %I', t.tgname), ', '))
-        FROM pg_event_trigger_ddl_commands() AS command
-        JOIN pg_trigger AS t ON t.tgrelid = command.objid
-        WHERE command.schema_name = 'skgen_catalog'
-          AND starts_with(t.tgname, 'skgen_') AND t.tgenabled <> 'A'
-        GROUP BY t.tgrelid
+    FOR command IN
+        SELECT * FROM pg_event_trigger_ddl_commands() WHERE NOT in_extension
     LOOP
-        EXECUTE repair;
+        IF command.object_type = 'trigger' AND EXISTS (
+            SELECT FROM pg_trigger AS t JOIN pg_class AS c ON c.oid = t.tgrelid
+            WHERE t.oid = command.objid AND c.relnamespace = 'skgen_catalog'::regnamespace)
+        THEN
+            RAISE object_not_in_prerequisite_state USING
+                MESSAGE = 'cannot create a trigger on a table in schema "skgen_catalog"',
+                DETAIL = 'skgen writes these tables without firing triggers.',
+                HINT = 'Leave them out, or use logical replication to follow their changes.';
+        ELSIF command.schema_name = 'skgen_catalog' THEN
+            SELECT string_agg(format('ENABLE ALWAYS TRIGGER %I', tgname), ', ') INTO repairs
+            FROM pg_trigger WHERE tgrelid = command.objid AND tgenabled <> 'A';
+            IF repairs IS NOT NULL THEN
+                EXECUTE format('ALTER TABLE %s %s', command.objid::regclass, repairs);
+            END IF;
+        END IF;
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION skgen_catalog.keep_triggers_enabled IS
-    'undoes any disabling of the triggers on skgen''s tables';
+COMMENT ON FUNCTION skgen_catalog.guard_triggers IS
+    'keeps the triggers on skgen''s tables enabled, and others off them';
 
-CREATE EVENT TRIGGER skgen_keep_triggers_enabled ON ddl_command_end
-    WHEN TAG IN ('ALTER TABLE') EXECUTE FUNCTION skgen_catalog.keep_triggers_enabled();
-ALTER EVENT TRIGGER skgen_keep_triggers_enabled ENABLE ALWAYS;
+CREATE EVENT TRIGGER skgen_guard_triggers ON ddl_command_end
+    WHEN TAG IN ('ALTER TABLE', 'CREATE TRIGGER')
+    EXECUTE FUNCTION skgen_catalog.guard_triggers();
+ALTER EVENT TRIGGER skgen_guard_triggers ENABLE ALWAYS;
 

@@ -137,20 +137,37 @@ prepare_for_change(const Keyspace *before, const Keyspace *after)
 		runs_discard_current(before);
 }
 
+/* The run may have been here before, and left counters that outlived its offsets. */
+static void
+welcome_run(const Keyspace *arriving)
+{
+	RunKey run = claims_run_key(arriving->run_id);
+
+	claims_distrust_offsets(&run);
+}
+
 /* Before each row's insert, update or delete, and after a TRUNCATE. */
 Datum
 skgen_keyspaces_trigger(PG_FUNCTION_ARGS)
 {
 	TriggerData *trigger = trigger_on(fcinfo, CATALOG_KEYSPACES);
 	TupleDesc columns = RelationGetDescr(trigger->tg_relation);
+	const Keyspace *before = NULL;
+	const Keyspace *after = NULL;
 
-	if (TRIGGER_FIRED_BY_INSERT(trigger->tg_event))
-		make_way_for(keyspace_from_row(trigger->tg_trigtuple, columns));
-	else if (TRIGGER_FIRED_FOR_ROW(trigger->tg_event))
-		prepare_for_change(keyspace_from_row(trigger->tg_trigtuple, columns),
-						   TRIGGER_FIRED_BY_UPDATE(trigger->tg_event)
-							   ? keyspace_from_row(trigger->tg_newtuple, columns)
-							   : NULL);
+	if (TRIGGER_FIRED_BY_UPDATE(trigger->tg_event) ||
+		TRIGGER_FIRED_BY_DELETE(trigger->tg_event))
+		before = keyspace_from_row(trigger->tg_trigtuple, columns);
+	if (TRIGGER_FIRED_BY_UPDATE(trigger->tg_event) ||
+		TRIGGER_FIRED_BY_INSERT(trigger->tg_event))
+		after = keyspace_from_row(proceeding_row(trigger), columns);
+
+	if (before != NULL)
+		prepare_for_change(before, after);
+	else if (after != NULL)
+		make_way_for(after);
+	if (after != NULL && (before == NULL || before->run_id != after->run_id))
+		welcome_run(after);
 
 	keyspace_announce_change();
 	return PointerGetDatum(proceeding_row(trigger));
@@ -182,7 +199,7 @@ skgen_offsets_trigger(PG_FUNCTION_ARGS)
 	{
 		/* UPDATE, DELETE or TRUNCATE.  Replication's deletes do not come here. */
 		LockRelation(trigger->tg_relation, AccessExclusiveLock);
-		claims_distrust_offsets();
+		claims_distrust_offsets(NULL);
 	}
 	else if (TRIGGER_FIRED_BEFORE(trigger->tg_event))
 	{

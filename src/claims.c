@@ -285,17 +285,21 @@ claim_secure_move(RunClaims *run, Claim *claim, int64 used)
 	settle_if_late(run, claim);
 }
 
-/* Stored offsets are being removed by hand, under an exclusive lock. */
+/* A run's offsets, or with no key all, may be gone.  No one else is drawing. */
 void
-claims_distrust_offsets(void)
+claims_distrust_offsets(const RunKey *key)
 {
 	ListCell *cell;
 
-	counters_distrust_offsets();
+	counters_distrust_offsets(key);
 	foreach (cell, runs)
-		for (Claim *claim = ((RunClaims *) lfirst(cell))->first; claim;
-			 claim = claim->next)
-			claim->written = claim->safe = 0;
+	{
+		RunClaims *run = lfirst(cell);
+
+		if (key == NULL || key->run_id == run->key.run_id)
+			for (Claim *claim = run->first; claim != NULL; claim = claim->next)
+				claim->written = claim->safe = 0;
+	}
 }
 
 static void
@@ -385,21 +389,24 @@ publish_covers(void)
 static void
 release(bool aborted)
 {
-	List *stillborn = NIL;
 	List *released = runs;
+	List *rolled_back = NIL;
 	ListCell *cell;
 
 	runs = NIL;
 	runs_by_id = NULL;
 	foreach (cell, released)
-		unpin_all(lfirst(cell));
+	{
+		RunClaims *run = lfirst(cell);
+
+		if (aborted && run->is_new && run->shared != NULL)
+			rolled_back = lappend(rolled_back, &run->key);
+		unpin_all(run);
+	}
 
 	if (aborted)
 	{
-		foreach (cell, released)
-			if (((RunClaims *) lfirst(cell))->is_new)
-				stillborn = lappend(stillborn, &((RunClaims *) lfirst(cell))->key);
-		counters_forget(stillborn);
+		counters_forget(rolled_back);
 		counters_relieve_memory();
 	}
 	MemoryContextReset(claims_context);

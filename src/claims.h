@@ -55,7 +55,7 @@ extern Claim *claims_take(RunClaims *run, int64 partition, KeyRange range);
 extern void claim_secure_draw(RunClaims *run, Claim *claim);
 extern void claim_secure_move(RunClaims *run, Claim *claim, int64 used);
 
-extern void claims_distrust_offsets(void);
+extern void claims_distrust_offsets(const RunKey *key);
 extern void claims_init(void);
 
 #endif /* SKGEN_CLAIMS_H */

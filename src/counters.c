@@ -20,6 +20,8 @@
 #include "counters.h"
 #include "shared_area.h"
 
+#define NO_SERIAL 0
+
 static int max_counters = 2000000;
 
 static SharedArea shared;
@@ -62,8 +64,8 @@ attach(void)
 		return;
 
 	my_incarnation = database_incarnation();
-	shared = shared_area_attach((TableShape){sizeof(RunKey), sizeof(SharedRun)},
-								(TableShape){offsetof(Counter, pins), sizeof(Counter)});
+	shared_area_attach(&shared, (TableShape){sizeof(RunKey), sizeof(SharedRun)},
+					   (TableShape){offsetof(Counter, pins), sizeof(Counter)});
 }
 
 /* Raise a mark, keeping COUNTER_UNLOADED as it is.  True if it moved. */
@@ -177,7 +179,6 @@ make_room(void)
 					"Use fewer partitions in a transaction, or raise \"skgen.max_counters\"."));
 }
 
-/* dshash_find_or_insert(), saying what the memory was for if there is none. */
 static void *
 find_or_insert(dshash_table *table, const void *key, bool *found)
 {
@@ -190,22 +191,8 @@ find_or_insert(dshash_table *table, const void *key, bool *found)
 	}
 	PG_CATCH();
 	{
-		ErrorData *cause;
-
-		if (ERRCODE_TO_CATEGORY(geterrcode()) != ERRCODE_INSUFFICIENT_RESOURCES)
-			PG_RE_THROW();
-
-		MemoryContextSwitchTo(caller);
-		cause = CopyErrorData();
-		FlushErrorState();
 		ran_out_of_memory = true;
-		ereport(
-			ERROR, errcode(ERRCODE_OUT_OF_MEMORY),
-			errmsg("out of shared memory for skgen's counters"),
-			errdetail("With %u counters in memory, the server reported: %s.",
-					  pg_atomic_read_u32(&shared.totals->counters), cause->message),
-			errhint(
-				"Use fewer partitions in a transaction, lower \"skgen.max_counters\", or give the server more shared memory."));
+		shared_area_rethrow(caller);
 	}
 	PG_END_TRY();
 	return entry;
@@ -298,6 +285,17 @@ forget_dropped_runs(Oid offsets_table)
 	tidied_for = offsets_table;
 }
 
+static uint32
+new_serial(void)
+{
+	uint32 serial;
+
+	do
+		serial = pg_atomic_add_fetch_u32(&shared.totals->last_serial, 1);
+	while (serial == NO_SERIAL);
+	return serial;
+}
+
 SharedRun *
 counters_pin_run(const RunKey *key)
 {
@@ -321,7 +319,7 @@ counters_pin_run(const RunKey *key)
 		if (!found || is_left_over(run))
 		{
 			run->incarnation = my_incarnation;
-			run->serial = pg_atomic_add_fetch_u32(&shared.totals->last_serial, 1);
+			run->serial = new_serial();
 			pg_atomic_init_u32(&run->pins, 0);
 			pg_atomic_init_u64(&run->turn, 0);
 			pg_atomic_init_u64(&run->cover_lsn, 0);
@@ -366,30 +364,38 @@ counters_pin(SharedRun *run, int64 partition)
 	return counter;
 }
 
-/* The counter, under the table's lock, or NULL if it is not in memory. */
-static Counter *
-lock_counter(const RunKey *run_key, int64 partition)
+/* The serial of a run that is in memory, else NO_SERIAL. */
+static uint32
+find_serial(const RunKey *key, bool even_left_over)
 {
-	Counter key = {.partition = partition};
 	SharedRun *run;
-	bool left_over;
+	uint32 serial = NO_SERIAL;
 
 	attach();
-	run = dshash_find(shared.runs, run_key, false);
-	if (run == NULL)
-		return NULL;
-	key.run_serial = run->serial;
-	left_over = is_left_over(run);
-	dshash_release_lock(shared.runs, run);
+	run = dshash_find(shared.runs, key, false);
+	if (run != NULL)
+	{
+		if (even_left_over || !is_left_over(run))
+			serial = run->serial;
+		dshash_release_lock(shared.runs, run);
+	}
+	return serial;
+}
 
-	return left_over ? NULL : dshash_find(shared.counters, &key, false);
+/* The counter, under the table's lock, or NULL if it is not in memory. */
+static Counter *
+lock_counter(uint32 serial, int64 partition)
+{
+	Counter key = {.partition = partition, .run_serial = serial};
+
+	return dshash_find(shared.counters, &key, false);
 }
 
 /* How many keys are used, if the counter is loaded.  Loads nothing. */
 bool
 counters_peek(const RunKey *key, int64 partition, int64 *used)
 {
-	Counter *counter = lock_counter(key, partition);
+	Counter *counter = lock_counter(find_serial(key, false), partition);
 	bool loaded;
 
 	if (counter == NULL)
@@ -409,7 +415,7 @@ counters_peek(const RunKey *key, int64 partition, int64 *used)
 void
 counters_raise(const RunKey *key, int64 partition, int64 used)
 {
-	Counter *counter = lock_counter(key, partition);
+	Counter *counter = lock_counter(find_serial(key, true), partition);
 
 	if (counter != NULL)
 	{
@@ -419,21 +425,26 @@ counters_raise(const RunKey *key, int64 partition, int64 used)
 }
 
 /*
- * Stored offsets were removed by hand: have every counter write a new one.
- * For those of other databases that is needless but harmless.
+ * The offsets that a run's counters wrote may be gone: have them write new
+ * ones.  With no key, do so for all, which is harmless for other databases.
  */
 void
-counters_distrust_offsets(void)
+counters_distrust_offsets(const RunKey *key)
 {
+	uint32 serial = key != NULL ? find_serial(key, true) : NO_SERIAL;
 	dshash_seq_status scan;
 	Counter *counter;
+
+	if (key != NULL && serial == NO_SERIAL)
+		return;
 
 	attach();
 	dshash_seq_init(&scan, shared.counters, false);
 	while ((counter = dshash_seq_next(&scan)) != NULL)
-	{
-		pg_atomic_write_u64(&counter->ahead, 0);
-		pg_atomic_write_u64(&counter->cover, 0);
-	}
+		if (key == NULL || counter->run_serial == serial)
+		{
+			pg_atomic_write_u64(&counter->ahead, 0);
+			pg_atomic_write_u64(&counter->cover, 0);
+		}
 	dshash_seq_term(&scan);
 }

@@ -67,7 +67,7 @@ extern void counters_unpin(pg_atomic_uint32 *pins);
 
 extern bool counters_peek(const RunKey *key, int64 partition, int64 *used);
 extern void counters_raise(const RunKey *key, int64 partition, int64 used);
-extern void counters_distrust_offsets(void);
+extern void counters_distrust_offsets(const RunKey *key);
 extern void counters_forget(List *run_keys);
 extern void counters_relieve_memory(void);
 extern void counters_init(void);

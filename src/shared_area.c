@@ -56,22 +56,19 @@ open_table(const Anchor *anchor, dsa_area *area, TableShape shape,
 	return table;
 }
 
-/* Call once in a backend.  After an error it can be called again. */
-SharedArea
-shared_area_attach(TableShape runs, TableShape counters)
+static void
+attach(SharedArea *shared, TableShape runs, TableShape counters)
 {
-	MemoryContext caller = MemoryContextSwitchTo(TopMemoryContext);
 	bool found;
 	Anchor *anchor = GetNamedDSMSegment("skgen", sizeof(Anchor), init_anchor, &found);
-	SharedArea shared = {.totals = &anchor->totals};
 	dsa_area *area;
 
 	LWLockRegisterTranche(anchor->tranche, "skgen");
 
 	LWLockAcquire(&anchor->lock, LW_EXCLUSIVE);
 	area = anchor->created ? dsa_attach(anchor->area) : dsa_create(anchor->tranche);
-	shared.runs = open_table(anchor, area, runs, &anchor->runs);
-	shared.counters = open_table(anchor, area, counters, &anchor->counters);
+	shared->runs = open_table(anchor, area, runs, &anchor->runs);
+	shared->counters = open_table(anchor, area, counters, &anchor->counters);
 	if (!anchor->created)
 	{
 		dsa_pin(area);
@@ -81,6 +78,43 @@ shared_area_attach(TableShape runs, TableShape counters)
 	dsa_pin_mapping(area);
 	LWLockRelease(&anchor->lock);
 
+	shared->totals = &anchor->totals;
+}
+
+/* Call once in a backend.  An error leaves shared->totals as it was. */
+void
+shared_area_attach(SharedArea *shared, TableShape runs, TableShape counters)
+{
+	MemoryContext caller = MemoryContextSwitchTo(TopMemoryContext);
+
+	PG_TRY();
+	{
+		attach(shared, runs, counters);
+	}
+	PG_CATCH();
+	{
+		shared_area_rethrow(caller);
+	}
+	PG_END_TRY();
 	MemoryContextSwitchTo(caller);
-	return shared;
+}
+
+/* In PG_CATCH: if memory ran out, say what it was for. */
+void
+shared_area_rethrow(MemoryContext caller)
+{
+	ErrorData *cause;
+
+	if (ERRCODE_TO_CATEGORY(geterrcode()) != ERRCODE_INSUFFICIENT_RESOURCES)
+		PG_RE_THROW();
+
+	MemoryContextSwitchTo(caller);
+	cause = CopyErrorData();
+	FlushErrorState();
+	ereport(
+		ERROR, errcode(ERRCODE_OUT_OF_MEMORY),
+		errmsg("out of shared memory for skgen's counters"),
+		errdetail("The server reported: %s.", cause->message),
+		errhint(
+			"Use fewer partitions in a transaction, lower \"skgen.max_counters\", or give the server more shared memory."));
 }

@@ -28,6 +28,8 @@ typedef struct SharedArea
 	dshash_table *counters;
 } SharedArea;
 
-extern SharedArea shared_area_attach(TableShape runs, TableShape counters);
+extern void shared_area_attach(SharedArea *shared, TableShape runs,
+							   TableShape counters);
+extern void shared_area_rethrow(MemoryContext caller);
 
 #endif /* SKGEN_SHARED_AREA_H */

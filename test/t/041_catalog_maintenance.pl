@@ -77,7 +77,7 @@ my $DISABLE = 'ALTER TABLE skgen_catalog.offsets DISABLE TRIGGER ALL';
 is($server->error_of("$DISABLE; $DRAW"), '', 'disabled triggers are enabled again');
 like(
 	$server->error_of(
-		"ALTER EVENT TRIGGER skgen_keep_triggers_enabled DISABLE; $DISABLE; $DRAW"),
+		"ALTER EVENT TRIGGER skgen_guard_triggers DISABLE; $DISABLE; $DRAW"),
 	qr/55000.*HINT: .*ENABLE ALWAYS/s,
 	'and if that is prevented, draws are refused');
 

@@ -23,7 +23,8 @@ sub fill
 	my ($table) = @_;
 
 	$publisher->sql(
-		"INSERT INTO $table SELECT skgen_next('$table', n % 3) FROM generate_series(1, 500) n"
+		"INSERT INTO $table SELECT skgen_next('$table', n % 3)
+		 FROM generate_series(1, 500) n"
 	);
 	return;
 }

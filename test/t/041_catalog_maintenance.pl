@@ -48,7 +48,8 @@ survives(
 survives(
 	'a drop in two phases, then an earlier dump',
 	sub {
-		"BEGIN; SELECT skgen_drop('k'); PREPARE TRANSACTION 'p'; COMMIT PREPARED 'p'; $_[0]";
+		"BEGIN; SELECT skgen_drop('k'); PREPARE TRANSACTION 'p';
+		 COMMIT PREPARED 'p'; $_[0]";
 	});
 
 # With blocks of one key, offsets are written all the time.
@@ -70,14 +71,22 @@ is( $server->error_of(
 $server->crash;
 $oracle->no_repeats($server, 'maintenance under load');
 
-# Restores and replication rely on the catalog's triggers.
-my $DRAW = "SELECT skgen_next('orders', 0)";
-my $DISABLE = 'ALTER TABLE skgen_catalog.offsets DISABLE TRIGGER ALL';
-
-is($server->error_of("$DISABLE; $DRAW"), '', 'disabled triggers are enabled again');
+# A tool that follows changes with a trigger would miss those that skgen makes.
 like(
 	$server->error_of(
-		"ALTER EVENT TRIGGER skgen_guard_triggers DISABLE; $DISABLE; $DRAW"),
+		'CREATE TRIGGER follow AFTER UPDATE ON skgen_catalog.offsets
+		 FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()'),
+	qr/55000/,
+	'no other trigger can be put on the catalog');
+
+# Restores and replication rely on the catalog's own triggers.
+my $DISABLE_AND_DRAW = "ALTER TABLE skgen_catalog.offsets DISABLE TRIGGER ALL;
+	SELECT skgen_next('orders', 0)";
+
+is($server->error_of($DISABLE_AND_DRAW), '', 'disabled triggers are enabled again');
+$server->sql('ALTER EVENT TRIGGER skgen_guard_triggers DISABLE');
+like(
+	$server->error_of($DISABLE_AND_DRAW),
 	qr/55000.*HINT: .*ENABLE ALWAYS/s,
 	'and if that is prevented, draws are refused');
 

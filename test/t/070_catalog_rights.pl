@@ -40,7 +40,8 @@ my $last = $keeper->sql($DRAW);
 my $run_id = $keeper->sql('SELECT run_id FROM skgen_catalog.keyspaces');
 
 $stranger->sql(
-	'CREATE TABLE decoy (run_id bigint, partition bigint, used bigint, id bigint, drawn bool)'
+	'CREATE TABLE decoy (
+		 run_id bigint, partition bigint, used bigint, id bigint, drawn bool)'
 );
 for
   my $function (map { "skgen_catalog.${_}_trigger()" } qw(keyspaces ended_runs offsets))

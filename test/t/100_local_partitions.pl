@@ -43,11 +43,15 @@ like($server->error_of("SELECT $_"), qr/55000/, "$_ is refused")
 	is(allowed($clerk), '0,1,8',
 		'an ordinary role cannot set it before the first draw');
 	like($clerk->error_of("SET skgen.local_partitions = ''"), qr/42501/, 'nor after');
+}
 
-	local $ENV{PGOPTIONS} = '-c skgen.local_partitions=0-9';
-	$clerk = $server->session(user => 'clerk');
+for my $value ('0-9', '')
+{
+	local $ENV{PGOPTIONS} = "-c skgen.local_partitions=$value";
+	my $clerk = $server->session(user => 'clerk');
+
 	$clerk->error_of("SELECT skgen_next('fixed', 0)");
-	unlike(allowed($clerk), qr/[2-79]/, 'nor when it connects');
+	unlike(allowed($clerk), qr/[2-79]/, "nor set it to '$value' as it connects");
 }
 
 my @malformed = ('3-1', '1,,2', '1-', 'one', '-1', '1;2', '99999999999999999999');

@@ -25,6 +25,7 @@
 #include "access/table.h"
 #include "catalog/pg_trigger.h"
 #include "catalog/pg_type.h"
+#include "common/hashfn.h"
 #include "funcapi.h"
 #include "nodes/makefuncs.h"
 #include "parser/parse_func.h"
@@ -32,6 +33,7 @@
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
@@ -39,6 +41,7 @@
 #include "compat.h"
 
 #define MAX_TRIGGER_ARGUMENTS 3
+#define CACHED_CONDITIONS 64
 
 static const char *const strategy_names[] = {
 	[STRATEGY_ROUND_ROBIN] = "round_robin",
@@ -48,6 +51,38 @@ static const char *const strategy_names[] = {
 	[STRATEGY_KEY_BY] = "key_by",
 	[STRATEGY_LINE_NUMBERS] = "line_numbers",
 };
+
+/*
+ * Reading a WHEN clause costs half as much as a whole single-row insert, so the
+ * trees are remembered.  The text is the key, which never goes out of date.
+ */
+static const Node *
+condition_tree(const char *condition)
+{
+	static struct
+	{
+		MemoryContext context;
+		char *condition;
+		Node *tree;
+	} cache[CACHED_CONDITIONS];
+	int i = hash_bytes((const unsigned char *) condition, (int) strlen(condition)) %
+			CACHED_CONDITIONS;
+	MemoryContext caller;
+
+	if (cache[i].condition != NULL && strcmp(cache[i].condition, condition) == 0)
+		return cache[i].tree;
+
+	if (cache[i].context == NULL)
+		cache[i].context = AllocSetContextCreate(TopMemoryContext, "skgen attachment",
+												 ALLOCSET_SMALL_SIZES);
+	cache[i].condition = NULL;
+	MemoryContextReset(cache[i].context);
+	caller = MemoryContextSwitchTo(cache[i].context);
+	cache[i].tree = stringToNode(condition);
+	cache[i].condition = pstrdup(condition);
+	MemoryContextSwitchTo(caller);
+	return cache[i].tree;
+}
 
 /* The items of "ROW(...) IS NULL"; NIL for any other expression. */
 static List *
@@ -106,7 +141,7 @@ parse_sources(Attachment *attachment, List *items)
 			parent->constisnull)
 			return false;
 		attachment->parent = DatumGetObjectId(parent->constvalue);
-		items = list_delete_first(items);
+		items = list_copy_tail(items, 1);
 	}
 	attachment->sources = column_numbers(items);
 
@@ -121,12 +156,12 @@ parse_condition(Attachment *attachment, const char *condition)
 {
 	bool has_sources = attachment->strategy != STRATEGY_ROUND_ROBIN;
 	int max_filled = attachment->strategy == STRATEGY_LINE_NUMBERS ? 1 : 2;
-	BoolExpr *either;
+	const BoolExpr *either;
 	List *filled;
 
 	if (condition == NULL)
 		return false;
-	either = stringToNode(condition);
+	either = (const BoolExpr *) condition_tree(condition);
 	if (!IsA(either, BoolExpr) || list_length(either->args) != (has_sources ? 3 : 2))
 		return false;
 

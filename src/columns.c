@@ -6,7 +6,7 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_type.h"
+#include "access/htup_details.h"
 #include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
@@ -94,6 +94,29 @@ integer_column_datum(IntegerColumn *column, Relation table, int64 value)
 		domain_check(datum, false, column->type, &column->domain_cache,
 					 column->context);
 	return datum;
+}
+
+/*
+ * A copy of the row with some columns set.  The slot has taken the row apart
+ * already, which heap_modify_tuple would do again.
+ */
+HeapTuple
+row_with_values(TupleTableSlot *row, int count, const AttrNumber *columns,
+				const Datum *values)
+{
+	TupleDesc descriptor = row->tts_tupleDescriptor;
+	Datum all_values[MaxHeapAttributeNumber];
+	bool all_nulls[MaxHeapAttributeNumber];
+
+	slot_getallattrs(row);
+	memcpy(all_values, row->tts_values, descriptor->natts * sizeof(Datum));
+	memcpy(all_nulls, row->tts_isnull, descriptor->natts * sizeof(bool));
+	for (int i = 0; i < count; i++)
+	{
+		all_values[columns[i] - 1] = values[i];
+		all_nulls[columns[i] - 1] = false;
+	}
+	return heap_form_tuple(descriptor, all_values, all_nulls);
 }
 
 /* Starts out as if a row of NULLs had been read. */

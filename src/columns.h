@@ -36,6 +36,9 @@ extern bool integer_column_read(const IntegerColumn *column, TupleTableSlot *row
 								int64 *value);
 extern Datum integer_column_datum(IntegerColumn *column, Relation table, int64 value);
 
+extern HeapTuple row_with_values(TupleTableSlot *row, int count,
+								 const AttrNumber *columns, const Datum *values);
+
 extern void column_values_init(ColumnValues *last, List *columns);
 extern bool column_values_read(ColumnValues *last, TupleTableSlot *row);
 

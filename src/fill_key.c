@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
 #include "access/table.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
@@ -244,14 +243,16 @@ fill_row(KeyFiller *filler, HeapTuple tuple, TupleTableSlot *row)
 	bool stores_partition = filler->partition.number != InvalidAttrNumber;
 	int64 key = 0;
 	int64 partition = 0;
-	bool has_key = integer_column_read(&filler->key, row, &key);
-	bool has_partition =
-		stores_partition && integer_column_read(&filler->partition, row, &partition);
-	bool by_default = has_partition && routing_chose(filler->root, partition);
-	int columns[2];
+	bool has_key, has_partition, by_default;
+	AttrNumber columns[2];
 	Datum values[2];
-	bool nulls[2] = {false, false};
 	int count = 0;
+
+	slot_getallattrs(row);
+	has_key = integer_column_read(&filler->key, row, &key);
+	has_partition =
+		stores_partition && integer_column_read(&filler->partition, row, &partition);
+	by_default = has_partition && routing_chose(filler->root, partition);
 
 	if (has_key)
 	{
@@ -275,10 +276,7 @@ fill_row(KeyFiller *filler, HeapTuple tuple, TupleTableSlot *row)
 			integer_column_datum(&filler->partition, filler->table, partition);
 	}
 
-	if (count == 0)
-		return tuple;
-	return heap_modify_tuple_by_cols(tuple, RelationGetDescr(filler->table), count,
-									 columns, values, nulls);
+	return count == 0 ? tuple : row_with_values(row, count, columns, values);
 }
 
 PG_FUNCTION_INFO_V1(skgen_fill_key);

@@ -172,15 +172,22 @@ key_by_partition(const Layout *layout, uint64 hash)
 static KeyByCall *
 prepare_call(FunctionCallInfo fcinfo)
 {
-	MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
-	List *arguments = castNode(FuncExpr, fcinfo->flinfo->fn_expr)->args;
-	KeyByCall *call =
+	FuncExpr *expression = (FuncExpr *) fcinfo->flinfo->fn_expr;
+	MemoryContext caller;
+	KeyByCall *call;
+
+	if (expression == NULL || !IsA(expression, FuncExpr))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("skgen_key_by must be called as a function"));
+
+	caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
+	call =
 		palloc0(offsetof(KeyByCall, hashers) + (PG_NARGS() - 1) * sizeof(ValueHasher));
 
 	call->takes_array = get_fn_expr_variadic(fcinfo->flinfo);
 	for (int i = 1; i < PG_NARGS(); i++)
 	{
-		Node *argument = list_nth(arguments, i);
+		Node *argument = list_nth(expression->args, i);
 		Oid type = exprType(argument);
 
 		key_by_prepare(&call->hashers[i - 1],

@@ -111,6 +111,14 @@ line_index_find(Oid table, Relation fired_on, const Attachment *attachment)
 		found = match_index(index, fired_on, attachment);
 		index_close(index, NoLock);
 	}
+	if (found != NULL)
+	{
+		/* With a descriptor that is not pinned, the slot needs no cleanup. */
+		found->row =
+			MakeSingleTupleTableSlot(CreateTupleDescCopyConstr(RelationGetDescr(heap)),
+									 table_slot_callbacks(heap));
+		found->open_table = heap == fired_on ? fired_on : NULL;
+	}
 	table_close(heap, NoLock);
 	return found;
 }
@@ -123,9 +131,10 @@ int64
 line_index_highest(LineIndex *lines, const Datum *parent, int64 at_most,
 				   Snapshot snapshot)
 {
-	Relation heap = table_open(lines->table, NoLock);
+	Relation heap =
+		lines->open_table ? lines->open_table : table_open(lines->table, NoLock);
 	Relation index = index_open(lines->index, NoLock);
-	TupleTableSlot *row = table_slot_create(heap, NULL);
+	TupleTableSlot *row = lines->row;
 	int keys = lines->parent_columns + 1;
 	IndexScanDesc scan = index_beginscan(heap, index, snapshot, keys, 0);
 	int64 highest = 0;
@@ -141,9 +150,10 @@ line_index_highest(LineIndex *lines, const Datum *parent, int64 at_most,
 		snapshot->xmin = snapshot->xmax = InvalidTransactionId;
 
 	index_endscan(scan);
-	ExecDropSingleTupleTableSlot(row);
+	ExecClearTuple(row);
 	index_close(index, NoLock);
-	table_close(heap, NoLock);
+	if (heap != lines->open_table)
+		table_close(heap, NoLock);
 	return Max(highest, 0);
 }
 

@@ -15,7 +15,9 @@
 typedef struct LineIndex
 {
 	Oid table;
+	Relation open_table; /* if it is the one being inserted into */
 	Oid index;
+	TupleTableSlot *row; /* empty between searches */
 	IntegerColumn number;
 	ScanDirection downwards;
 	int parent_columns;

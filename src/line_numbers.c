@@ -8,12 +8,12 @@
  * look again.  So a number follows only a committed one or our own, at any
  * isolation level, and a rollback leaves no gap.  No parent table is involved.
  *
- * Every row looks for itself, because the one before may never have been stored:
- * ON CONFLICT or a later trigger can drop it.
+ * Once our row is the highest, everyone else waits for it.  So for as long as each
+ * row is known to have been stored, and nothing else has changed the table, a
+ * statement goes on from its memo, with no lock and no search.
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
 #include "access/table.h"
 #include "catalog/partition.h"
 #include "catalog/pg_inherits.h"
@@ -27,6 +27,8 @@
 
 #include "line_index.h"
 #include "line_lock.h"
+#include "line_memo.h"
+#include "stored_rows.h"
 
 /* What one statement keeps for one attachment of one table or partition. */
 typedef struct Numberer
@@ -43,17 +45,19 @@ typedef struct Numberer
 	List *members; /* of the scope, when "indexes" was made */
 	List *indexes;
 
+	uint64 last_row; /* rows_seen, as of this statement's previous row */
+	StoredRows stored;
+	LineMemo *memo;
+
 	/*
-	 * While the lock stays on one parent and no nested insert comes between, no
-	 * sibling is above this.  Starting there saves each new line from stepping
-	 * over all those that the transaction has deleted.
+	 * While the lock stays on one parent, no sibling is above the previous row.
+	 * A search from there skips the lines that the transaction has deleted.
 	 */
 	int64 ceiling;
-	uint64 ceiling_row;
 } Numberer;
 
-/* Rows that this backend has numbered, in any statement. */
-static uint64 rows_numbered;
+/* Rows that have come to this trigger, in any of the backend's statements. */
+static uint64 rows_seen;
 
 /* Are the table's rows routed by parent columns alone? */
 static bool
@@ -86,8 +90,10 @@ find_scope(Relation table, Oid root, List *parent_columns)
 }
 
 static Numberer *
-make_numberer(Relation table, const Attachment *attachment)
+make_numberer(const TriggerData *data)
 {
+	const Attachment *attachment = attachment_being_fired(data, true);
+	Relation table = data->tg_relation;
 	Numberer *numberer = palloc0(sizeof(Numberer));
 	Oid root = attachment_root(attachment);
 	ListCell *cell;
@@ -99,6 +105,8 @@ make_numberer(Relation table, const Attachment *attachment)
 	column_values_init(&numberer->parent, attachment->sources);
 	numberer->scope = find_scope(table, root, attachment->sources);
 	numberer->lock = line_lock_create(root);
+	numberer->memo = line_memo_create(&numberer->parent, RelationGetDescr(table));
+	stored_rows_init(&numberer->stored, data);
 
 	numberer->parent_types =
 		palloc(list_length(attachment->sources) * sizeof(TypeCacheEntry *));
@@ -130,10 +138,14 @@ require_index(const Numberer *numberer, Oid table)
 static List *
 sibling_indexes(Numberer *numberer)
 {
-	List *members = numberer->scope == RelationGetRelid(numberer->table)
-						? list_make1_oid(numberer->scope)
-						: find_all_inheritors(numberer->scope, AccessShareLock, NULL);
+	bool is_own = numberer->scope == RelationGetRelid(numberer->table);
+	List *members;
 
+	if (is_own && numberer->indexes != NIL)
+		return numberer->indexes;
+
+	members = is_own ? list_make1_oid(numberer->scope)
+					 : find_all_inheritors(numberer->scope, AccessShareLock, NULL);
 	if (!equal(members, numberer->members))
 	{
 		MemoryContext caller = MemoryContextSwitchTo(numberer->context);
@@ -224,12 +236,10 @@ find_highest(Numberer *numberer, int64 *highest)
 
 /* Returns holding the parent's lock, with no other transaction in the way. */
 static int64
-lock_highest(Numberer *numberer, bool parent_changed)
+lock_highest(Numberer *numberer, uint32 parent_hash, bool parent_changed)
 {
 	bool has_lock = !parent_changed && line_lock_is_held(numberer->lock);
 
-	if (numberer->ceiling_row != rows_numbered)
-		numberer->ceiling = PG_INT64_MAX;
 	for (;;)
 	{
 		TransactionId rival;
@@ -237,7 +247,7 @@ lock_highest(Numberer *numberer, bool parent_changed)
 
 		if (!has_lock)
 		{
-			line_lock_acquire(numberer->lock, hash_parent(numberer));
+			line_lock_acquire(numberer->lock, parent_hash);
 			numberer->ceiling = PG_INT64_MAX;
 		}
 		rival = find_highest(numberer, &highest);
@@ -263,17 +273,69 @@ null_parent_column(const Numberer *numberer)
 	return InvalidAttrNumber;
 }
 
+/* Forgets what may be out of date.  True if nothing has to be forgotten. */
+static bool
+follows_last_row(Numberer *numberer)
+{
+	bool was_stored = stored_rows_grew_by_one(&numberer->stored);
+	bool interrupted = numberer->last_row != rows_seen;
+
+	numberer->last_row = ++rows_seen;
+	if (interrupted)
+		numberer->ceiling = PG_INT64_MAX;
+	if (interrupted || !was_stored)
+		line_memo_clear(numberer->memo);
+	return was_stored && !interrupted;
+}
+
+static int64
+number_after(const Numberer *numberer, int64 highest)
+{
+	if (highest == PG_INT64_MAX)
+		ereport(
+			ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+			errmsg(
+				"column \"%s\" of table \"%s\" has no line number left for this parent",
+				column_name_of(numberer->table, numberer->number.number),
+				RelationGetRelationName(numberer->table)),
+			errhint("Give the parent's last line a lower number."),
+			errtablecol(numberer->table, numberer->number.number));
+	return highest + 1;
+}
+
+/* The row's number, safe from other transactions until it is stored. */
+static int64
+claim_number(Numberer *numberer, int64 supplied, bool parent_changed, bool in_sequence)
+{
+	uint32 parent_hash = hash_parent(numberer);
+	int64 *remembered = line_memo_find(numberer->memo, parent_hash);
+	int64 highest =
+		remembered ? *remembered : lock_highest(numberer, parent_hash, parent_changed);
+	int64 number = supplied != 0 ? supplied : number_after(numberer, highest);
+
+	/* Only a number above the highest can clash with a new line's. */
+	if (remembered || number <= highest)
+		line_lock_release(numberer->lock);
+	if (number <= highest)
+		return number;
+
+	numberer->ceiling = number;
+	if (remembered)
+		*remembered = number;
+	else if (in_sequence)
+		line_memo_add(numberer->memo, parent_hash, number);
+	return number;
+}
+
 static HeapTuple
 number_row(Numberer *numberer, HeapTuple tuple, TupleTableSlot *row)
 {
-	Relation table = numberer->table;
+	bool in_sequence = follows_last_row(numberer);
 	bool parent_changed = column_values_read(&numberer->parent, row);
 	AttrNumber null_column = null_parent_column(numberer);
-	int column = numberer->number.number;
 	int64 supplied = 0;
-	int64 highest;
+	int64 number;
 	Datum value;
-	bool isnull = false;
 
 	integer_column_read(&numberer->number, row, &supplied);
 	if (null_column != InvalidAttrNumber)
@@ -283,38 +345,20 @@ number_row(Numberer *numberer, HeapTuple tuple, TupleTableSlot *row)
 		ereport(
 			ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
 			errmsg("new row of table \"%s\" has no parent",
-				   RelationGetRelationName(table)),
+				   RelationGetRelationName(numberer->table)),
 			errdetail(
 				"Column \"%s\" is null, and column \"%s\" is numbered for each parent.",
-				column_name_of(table, null_column), column_name_of(table, column)),
+				column_name_of(numberer->table, null_column),
+				column_name_of(numberer->table, numberer->number.number)),
 			errhint("Supply the parent, or the row's own number."),
-			errtablecol(table, null_column));
+			errtablecol(numberer->table, null_column));
 	}
 
-	highest = lock_highest(numberer, parent_changed);
-	numberer->ceiling_row = ++rows_numbered;
-
+	number = claim_number(numberer, supplied, parent_changed, in_sequence);
 	if (supplied != 0)
-	{
-		/* Only a number above the highest can clash with a new line's. */
-		if (supplied <= highest)
-			line_lock_release(numberer->lock);
-		numberer->ceiling = supplied;
 		return tuple;
-	}
-
-	if (highest == PG_INT64_MAX)
-		ereport(
-			ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
-			errmsg(
-				"column \"%s\" of table \"%s\" has no line number left for this parent",
-				column_name_of(table, column), RelationGetRelationName(table)),
-			errhint("Give the parent's last line a lower number."),
-			errtablecol(table, column));
-	numberer->ceiling = highest + 1;
-	value = integer_column_datum(&numberer->number, table, highest + 1);
-	return heap_modify_tuple_by_cols(tuple, RelationGetDescr(table), 1, &column, &value,
-									 &isnull);
+	value = integer_column_datum(&numberer->number, numberer->table, number);
+	return row_with_values(row, 1, &numberer->number.number, &value);
 }
 
 PG_FUNCTION_INFO_V1(skgen_fill_line_number);
@@ -327,8 +371,7 @@ skgen_fill_line_number(PG_FUNCTION_ARGS)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
 
-		fcinfo->flinfo->fn_extra =
-			make_numberer(data->tg_relation, attachment_being_fired(data, true));
+		fcinfo->flinfo->fn_extra = make_numberer(data);
 		MemoryContextSwitchTo(caller);
 	}
 	return PointerGetDatum(

@@ -71,8 +71,8 @@ related_keyspace_locate(RelatedKeyspace *related, Oid role, int64 key, int64 *pa
 {
 	if (related->generation != keyspace_generation)
 	{
-		const Keyspace *keyspace = keyspace_get(related->name);
 		uint64 generation = keyspace_generation;
+		const Keyspace *keyspace = keyspace_get(related->name);
 
 		rights_require(keyspace, role, RIGHT_SEE);
 		related->locator = history_locator(keyspace);
@@ -315,14 +315,14 @@ look_up(ParentLink *link, Datum *values, bool skip_blank)
 	AtEOXact_GUC(false, nest_level);
 	SetUserIdAndSecContext(caller, security_context);
 
-	if (SPI_processed > 1)
+	if (skip_blank && SPI_processed > 1)
 		ereport(ERROR, errcode(ERRCODE_CARDINALITY_VIOLATION),
 				errmsg("new row of table \"%s\" has more than one possible parent",
 					   RelationGetRelationName(link->child)),
 				errdetail_reference(link, "is in several partitions of"),
 				errhint("Supply column \"%s\".",
 						column_name_of(link->child, link->blank.number)));
-	found = SPI_processed == 1;
+	found = SPI_processed > 0;
 	if (found)
 		link->answer = partition_of_result(link);
 	SPI_finish();

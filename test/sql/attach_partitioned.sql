@@ -55,6 +55,9 @@ SELECT throws_ok('INSERT INTO listed (id) VALUES (1000)', '23514', 'new row of t
                  'a turn does not let a supplied key in twice');
 SELECT lives_ok('INSERT INTO listed VALUES (0, 1500)', 'a supplied pair is kept as it is');
 
+DROP TABLE listed;
+SELECT lives_ok($$SELECT skgen_drop('listed')$$, 'the defaults go with the table');
+
 CREATE TABLE tenants (tenant int, id bigint, day date) PARTITION BY LIST (tenant);
 CREATE TABLE tenants_0 PARTITION OF tenants FOR VALUES IN (0);
 CREATE TABLE tenants_1 PARTITION OF tenants FOR VALUES IN (1) PARTITION BY RANGE (day);

@@ -73,6 +73,9 @@ FROM (VALUES ($$'open', 1$$, '55000'), ($$'missing', 1$$, '42704'), ($$NULL, 1$$
              ($$'wide', ARRAY['sad'::mood]$$, '0A000'), ($$'wide', ROW(1, 'sad')::pair$$, '0A000'),
              ($$'wide', 'placed'::regclass$$, '0A000')) AS refused (arguments, state);
 
+CREATE OPERATOR ### (FUNCTION = skgen_key_by, LEFTARG = text, RIGHTARG = "any");
+SELECT throws_ok($$SELECT 'wide' ### 1$$, '0A000', 'skgen_key_by must be called as a function');
+
 SET ROLE regress_stranger;
 SELECT throws_ok($$SELECT skgen_key_by('wide', 1)$$, '42501', NULL, 'it needs the right to see the keyspace');
 SET ROLE regress_owner;

@@ -104,6 +104,39 @@ SELECT FROM skgen_attach('keyed', 'id', 'keyed', partition_column => 'part');
 SELECT results_eq('INSERT INTO keyed SELECT FROM generate_series(1, 3) RETURNING part, line', 'VALUES (0, 1), (1, 1), (0, 2)',
                   'keys are filled before the lines that need them');
 
+-- A seeded mix of all that can come between two rows of one statement.
+CREATE TABLE mixed (doc text COLLATE any_case, line int, sku int UNIQUE, edits int DEFAULT 0);
+SELECT FROM skgen_attach_line_numbers('mixed', 'line', ARRAY['doc']);
+CREATE FUNCTION meddle(parent text, n int) RETURNS int LANGUAGE sql AS $$
+    INSERT INTO mixed (doc) SELECT parent WHERE n % 41 = 0;
+    DELETE FROM mixed WHERE n % 43 = 0 AND doc = parent AND line = (SELECT max(line) FROM mixed WHERE doc = parent);
+    SELECT CASE WHEN n % 13 = 0 THEN -n ELSE n END $$;
+CREATE FUNCTION pg_temp.mix(conflict_action text, parents int) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+    TRUNCATE mixed;
+    PERFORM setseed(0.25);
+    INSERT INTO mixed (line, sku) SELECT 1, -generate_series(0, 1500, 13);
+    EXECUTE format('INSERT INTO mixed (doc, line, sku) SELECT nullif(doc, $2), (doc = $2)::int, meddle(nullif(doc, $2), n)
+                    FROM (SELECT chr(65 + 32 * (random() < 0.2)::int) || (random() * $1)::int AS doc, n
+                          FROM generate_series(1, 1500) AS n) AS s
+                    WHERE doc <> $2 OR n %% 41 <> 0
+                    ON CONFLICT (sku) DO %s', conflict_action) USING parents, 'A0';
+    RETURN is_empty('SELECT doc FROM mixed WHERE doc IS NOT NULL GROUP BY doc
+                     HAVING max(line) <> count(*) OR count(DISTINCT line) <> count(*)',
+                    format('1..N over %s parents with DO %s', parents, conflict_action));
+END $$;
+SELECT pg_temp.mix(action, parents) FROM unnest('{NOTHING,UPDATE SET edits = 1}'::text[]) AS action, unnest('{2,20}'::int[]) AS parents;
+
+TRUNCATE mixed;
+SET work_mem = '64kB';
+INSERT INTO mixed (doc) SELECT generate_series(1, 9000) / 2 % 1500;
+SELECT is_empty('SELECT doc FROM mixed GROUP BY doc HAVING sum(line) <> 21', 'more parents than work_mem remembers');
+
+CREATE FUNCTION regroup() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.doc := NULL; RETURN NEW; END $$;
+CREATE TRIGGER takes_away BEFORE INSERT ON mixed FOR EACH ROW WHEN (NEW.sku = 4) EXECUTE FUNCTION regroup();
+SELECT results_eq($$INSERT INTO mixed (doc, sku) SELECT 'late', generate_series(1, 6) RETURNING line$$,
+                  'VALUES (1), (2), (3), (4), (4), (5)', 'a row that a later trigger takes from its parent leaves no gap');
+
 CREATE TABLE t (doc int, line int, one int DEFAULT 1, txt text, js json, routes int) PARTITION BY LIST (routes);
 SELECT throws_ok(format('SELECT skgen_attach_line_numbers(%s)', arguments), state, NULL, arguments)
 FROM (VALUES ($$'t', 'line', NULL$$, '22004'), ($$'t', NULL, '{doc}'$$, '22004'), ($$'t', 'line', '{}'$$, '22023'),

@@ -51,12 +51,15 @@ INSERT INTO events (mood, name) SELECT 'glad', U&'\00E9' || generate_series(1, 2
 INSERT INTO routed SELECT FROM generate_series(1, 4);
 INSERT INTO listed SELECT FROM generate_series(1, 4);
 END
-my $attachments = 'SELECT * FROM skgen_catalog.attachments() ORDER BY tbl::text, key_column';
+my $attachments =
+  'SELECT * FROM skgen_catalog.attachments() ORDER BY tbl::text, key_column';
 my %holds_if = (
-	'partition_from' => 'SELECT id / 1000 = tenant AND part = tenant FROM "Purchase orders"',
+	'partition_from' =>
+	  'SELECT id / 1000 = tenant AND part = tenant FROM "Purchase orders"',
 	'parent' => 'SELECT id / 1000 = purchase / 1000 FROM items',
 	'related_key' => 'SELECT id / 1000 = order_id / 1000 FROM notes',
-	'key_by' => 'SELECT count(*) = 2 AND count(DISTINCT id / 1000) = 1 FROM events GROUP BY name',
+	'key_by' =>
+	  'SELECT count(*) = 2 AND count(DISTINCT id / 1000) = 1 FROM events GROUP BY name',
 	'round-robin by key' => 'SELECT count(*) = 2 FROM routed GROUP BY id / 1000',
 	'round-robin by partition' =>
 	  'SELECT count(DISTINCT id) = 2 AND bool_and(id / 1000 = part) FROM listed GROUP BY part',
@@ -64,13 +67,15 @@ my %holds_if = (
 	  'SELECT line = row_number() OVER (PARTITION BY purchase ORDER BY id) FROM items');
 
 $server->sql($load, db => 'original', user => 'app');
-$server->client('pg_dump', '--username=app', '--format=custom', "--file=$dump", 'original');
+$server->client('pg_dump', '--username=app', '--format=custom', "--file=$dump",
+	'original');
 
 for my $encoding (qw(UTF8 LATIN1))
 {
 	my @copy = (db => lc $encoding, user => 'app');
 
-	$server->sql("CREATE DATABASE $encoding OWNER app ENCODING '$encoding' TEMPLATE template0");
+	$server->sql(
+		"CREATE DATABASE $encoding OWNER app ENCODING '$encoding' TEMPLATE template0");
 	$server->client('pg_restore', '--username=app', '--dbname=' . lc $encoding, $dump);
 	is( $server->sql($attachments, @copy),
 		$server->sql($attachments, db => 'original'),

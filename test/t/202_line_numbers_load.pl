@@ -39,7 +39,8 @@ END
 UPDATE :table SET edits = edits + 1
 WHERE doc = :doc AND line = (SELECT max(line) FROM :table WHERE doc = :doc);
 END
-append_to_file("$directory/$_", "\\set doc random(1, 3)\n\\set side random(0, 1)\n$scripts{$_}")
+append_to_file("$directory/$_",
+	"\\set doc random(1, 3)\n\\set side random(0, 1)\n$scripts{$_}")
   for keys %scripts;
 
 sub misnumbered
@@ -53,8 +54,7 @@ sub misnumbered
 
 for my $table (qw(lines spread))
 {
-	$server->client(
-		qw(pgbench --no-vacuum --client=8 --jobs=2 --transactions=300),
+	$server->client(qw(pgbench --no-vacuum --client=8 --jobs=2 --transactions=300),
 		"--define=table=$table", (map { "--file=$directory/$_" } sort keys %scripts),
 		'postgres');
 	cmp_ok($server->sql("SELECT count(*) FROM $table WHERE doc > 0"),
@@ -81,7 +81,8 @@ $first->result;
 is($second->result, 2, 'and the next line follows it');
 
 $first->sql(
-	"BEGIN; INSERT INTO lines (doc) SELECT generate_series(1, 50); PREPARE TRANSACTION 'lines'");
+	"BEGIN; INSERT INTO lines (doc) SELECT generate_series(1, 50); PREPARE TRANSACTION 'lines'"
+);
 $server->crash;
 $second = $server->session;
 ok($second->blocks_on('Lock', 'INSERT INTO lines (doc) VALUES (50) RETURNING line'),

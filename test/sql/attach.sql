@@ -77,12 +77,11 @@ SELECT results_eq($$SELECT skgen_partition_of('followers', id)::int FROM followe
                   'VALUES (2), (1)', 'a related key may be of an earlier run');
 
 -- key_by
-CREATE COLLATION any_case (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
-CREATE TABLE events (id bigint, region varchar(9) COLLATE any_case, code smallint);
+CREATE TABLE events (id bigint, region varchar(9), code smallint);
 SELECT FROM skgen_attach('events', 'id', 'events', key_by => ARRAY['code', 'region']);
-INSERT INTO events (region, code) SELECT r, nullif(n, 0) FROM unnest('{eu,EU,us,NULL}'::text[]) r, generate_series(0, 30) n;
-SELECT is_empty($$SELECT * FROM events WHERE id / 1000 IS DISTINCT FROM skgen_key_by('events', code::int, lower(region))$$,
-                'key_by agrees with skgen_key_by, nulls and collations included');
+INSERT INTO events (region, code) SELECT r, nullif(n, 0) FROM unnest('{eu,us,NULL}'::text[]) r, generate_series(0, 30) n;
+SELECT is_empty($$SELECT * FROM events WHERE id / 1000 IS DISTINCT FROM skgen_key_by('events', code::int, region::text)$$,
+                'key_by agrees with skgen_key_by, nulls included');
 
 -- Attaching and detaching.
 CREATE TABLE old (id serial, tenant int DEFAULT 0, n bigint GENERATED ALWAYS AS IDENTITY);

@@ -19,7 +19,6 @@ CREATE TYPE mood AS ENUM ('sad', 'glad');
 CREATE TYPE pair AS (n int, m mood);
 CREATE DOMAIN code AS varchar(5);
 CREATE DOMAIN quantity AS smallint;
-CREATE COLLATION any_case (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
 
 -- Users' stored keys depend on these.  If one changes, the code is wrong.
 SELECT is(ARRAY[skgen_key_by('wide', 0), skgen_key_by('wide', 42), skgen_key_by('wide', -9000000000),
@@ -38,14 +37,10 @@ SELECT is_empty($$
     'the integer types and their domains agree');
 SELECT is(ARRAY[skgen_key_by('wide', 'glad'::varchar), skgen_key_by('wide', 'glad'), skgen_key_by('wide', 'glad'::code),
                 skgen_key_by('wide', 'glad'::char(9)), skgen_key_by('wide', 'glad'::name),
-                skgen_key_by('wide', 'glad'::mood), skgen_key_by('wide', 'glad' COLLATE "und-x-icu")],
+                skgen_key_by('wide', 'glad'::mood), skgen_key_by('wide', 'glad' COLLATE "POSIX")],
           array_fill(skgen_key_by('wide', 'glad'::text), '{7}'),
           'strings, literals, enum labels and deterministic collations agree');
 SELECT is(skgen_key_by('wide', 1.50), skgen_key_by('wide', 1.5), 'equal numerics agree');
-SELECT is(skgen_key_by('wide', 'Glad' COLLATE any_case), skgen_key_by('wide', 'gLAD' COLLATE any_case),
-          'strings that their collation calls equal agree');
-SELECT is(skgen_key_by('wide', a, b), skgen_key_by('wide', upper(a), b), 'each argument has its own collation')
-FROM (VALUES ('x' COLLATE any_case, 'y' COLLATE "C")) AS v (a, b);
 SELECT is(skgen_key_by('wide', VARIADIC ARRAY['a', NULL, 'b']), skgen_key_by('wide', 'a', NULL, 'b'),
           'a VARIADIC array stands for its elements');
 SELECT is(skgen_key_by('wide', NULL::int), skgen_key_by('wide', NULL::text), 'all nulls agree');

@@ -43,6 +43,8 @@ typedef struct PointerEntry
 #define SH_DEFINE
 #include "lib/simplehash.h"
 
+#define RECENT_SLOTS 1024
+
 /* Emptied when the transaction ends. */
 static MemoryContext claims_context;
 static List *runs;
@@ -91,6 +93,7 @@ claims_on_run(const Keyspace *keyspace)
 
 		run = palloc0(sizeof(RunClaims));
 		run->key = key;
+		run->recent = &run->only_slot;
 		runs = lappend(runs, run);
 		enter(&runs_by_id, key.run_id, run);
 		MemoryContextSwitchTo(caller);
@@ -117,12 +120,6 @@ claims_shared_run(RunClaims *run)
 	return run->shared;
 }
 
-Claim *
-claims_find(RunClaims *run, int64 partition)
-{
-	return lookup(run->by_partition, partition);
-}
-
 static Claim *
 add_claim(RunClaims *run, int64 partition)
 {
@@ -130,6 +127,13 @@ add_claim(RunClaims *run, int64 partition)
 
 	claim->partition = partition;
 	claim->rows_seen = 2;
+
+	if (run->first != NULL && run->recent_mask == 0)
+	{
+		run->recent =
+			MemoryContextAllocZero(claims_context, RECENT_SLOTS * sizeof(Claim *));
+		run->recent_mask = RECENT_SLOTS - 1;
+	}
 
 	/* Nothing may fail between taking the pin and listing it. */
 	claim->counter = counters_pin(claims_shared_run(run), partition);
@@ -147,7 +151,7 @@ add_claim(RunClaims *run, int64 partition)
 Claim *
 claims_take(RunClaims *run, int64 partition, KeyRange range)
 {
-	Claim *claim = claims_find(run, partition);
+	Claim *claim = lookup(run->by_partition, partition);
 
 	if (claim == NULL)
 		claim = add_claim(run, partition);
@@ -161,6 +165,7 @@ claims_take(RunClaims *run, int64 partition, KeyRange range)
 		claim->rows_seen = offsets_last(run->key.run_id, partition, partition, &stored);
 		counter_load(claim->counter, stored.used);
 	}
+	run->recent[partition & run->recent_mask] = claim;
 	return claim;
 }
 
@@ -312,6 +317,8 @@ unpin_all(RunClaims *run)
 
 	run->first = run->last = NULL;
 	run->by_partition = NULL;
+	run->recent_mask = 0;
+	run->recent[0] = NULL;
 	run->shared = NULL;
 }
 

@@ -43,13 +43,26 @@ typedef struct RunClaims
 	struct pointers_hash *by_partition;
 	Claim *first;
 	Claim *last;
+
+	/* A direct-mapped cache of claims: one slot, until a second claim is made. */
+	Claim **recent;
+	uint64 recent_mask;
+	Claim *only_slot;
 } RunClaims;
+
+/* The claim on a partition, if it is in the cache. */
+static inline Claim *
+claims_recent(const RunClaims *run, int64 partition)
+{
+	Claim *claim = run->recent[partition & run->recent_mask];
+
+	return likely(claim != NULL && claim->partition == partition) ? claim : NULL;
+}
 
 extern RunKey claims_run_key(int64 run_id);
 extern RunClaims *claims_on_run(const Keyspace *keyspace);
 extern const Claim *claims_list(int64 run_id);
 extern SharedRun *claims_shared_run(RunClaims *run);
-extern Claim *claims_find(RunClaims *run, int64 partition);
 extern Claim *claims_take(RunClaims *run, int64 partition, KeyRange range);
 
 extern void claim_secure_draw(RunClaims *run, Claim *claim);

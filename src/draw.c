@@ -34,25 +34,15 @@ take_claim(Drawer *drawer, int64 partition)
 					   keyspace_range(drawer->keyspace, partition));
 }
 
-/* The claim on a partition that this server may draw from. */
-static inline Claim *
-drawable_claim(Drawer *drawer, int64 partition)
+Claim *
+draw_claim_anew(Drawer *drawer, int64 partition)
 {
-	Claim *claim = drawer->claim;
+	KeyRange range = keyspace_range(drawer->keyspace, partition);
+	Claim *claim;
 
-	if (likely(claim != NULL && claim->partition == partition))
-		return claim;
-
-	claim = claims_find(drawer->run, partition);
-	if (unlikely(claim == NULL || claim->generation != drawer->generation))
-	{
-		KeyRange range = keyspace_range(drawer->keyspace, partition);
-
-		local_partitions_require(drawer->keyspace, partition);
-		claim = claims_take(drawer->run, partition, range);
-		claim->generation = drawer->generation;
-	}
-	drawer->claim = claim;
+	local_partitions_require(drawer->keyspace, partition);
+	claim = claims_take(drawer->run, partition, range);
+	claim->generation = drawer->generation;
 	return claim;
 }
 
@@ -62,28 +52,6 @@ keys_left(const Claim *claim)
 	int64 used = (int64) pg_atomic_read_u64(&claim->counter->used);
 
 	return Max(claim->range.capacity - used, 0);
-}
-
-/* Take all of count keys, or none. */
-static inline bool
-take_keys(RunClaims *run, Claim *claim, int64 count, int64 *first_key)
-{
-	/* Guess that no one drew since we did.  A wrong guess is too low. */
-	uint64 used = claim->needed;
-
-	do
-	{
-		if (unlikely(count > claim->range.capacity - (int64) used))
-			return false;
-	} while (
-		!pg_atomic_compare_exchange_u64(&claim->counter->used, &used, used + count));
-
-	claim->needed = (int64) used + count;
-	if (unlikely(claim->needed > claim->safe))
-		claim_secure_draw(run, claim);
-
-	*first_key = claim->range.first_key + (int64) used;
-	return true;
 }
 
 static int
@@ -101,9 +69,11 @@ hint_at_more_keys(const Keyspace *keyspace, const Claim *claim)
 	return errhint("Draw from a lower partition.");
 }
 
-static pg_noinline void
-report_exhausted(const Keyspace *keyspace, const Claim *claim, int64 count)
+void
+draw_report_exhausted(const Drawer *drawer, const Claim *claim, int64 count)
 {
+	const Keyspace *keyspace = drawer->keyspace;
+
 	ereport(ERROR, errcode(ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED),
 			errmsg("not enough keys left in partition %lld of keyspace \"%s\"",
 				   (long long) claim->partition, keyspace->name),
@@ -113,68 +83,62 @@ report_exhausted(const Keyspace *keyspace, const Claim *claim, int64 count)
 			hint_at_more_keys(keyspace, claim));
 }
 
-/* Draw count consecutive keys and return the first.  For none, only check the
- * partition. */
-int64
-draw_keys(Drawer *drawer, int64 partition, int64 count)
+static pg_noinline void
+prepare_turns(Drawer *drawer)
 {
-	Claim *claim = drawable_claim(drawer, partition);
-	int64 first_key = 0;
+	const Keyspace *keyspace = drawer->keyspace;
+	uint64 local = local_partitions_count(keyspace);
+	uint64 turns = layout_is_fixed(&keyspace->layout) ? local : 1;
+	int64 first = local_partitions_nth(keyspace, 0);
+	int64 last = local_partitions_nth(keyspace, turns - 1);
 
-	Assert(count >= 0);
-	if (count > 0 && unlikely(!take_keys(drawer->run, claim, count, &first_key)))
-		report_exhausted(drawer->keyspace, claim, count);
-	return first_key;
+	claims_shared_run(drawer->run);
+	drawer->first_turn = (uint64) (last - first) == turns - 1 ? first : -1;
+	drawer->turns = turns;
 }
 
 /*
  * Find the next partition in turn that has a key left, and draw that key unless
  * "key" is NULL.  In an open keyspace the turn never leaves the first partition.
  */
-static inline int64
+static pg_attribute_always_inline int64
 take_turn(Drawer *drawer, int64 *key)
 {
-	const Keyspace *keyspace = drawer->keyspace;
-	pg_atomic_uint64 *turn;
-	uint64 place;
+	uint64 skipped = 0;
+	uint64 turn;
 
 	if (unlikely(drawer->turns == 0))
+		prepare_turns(drawer);
+
+	if (!layout_is_fixed(&drawer->keyspace->layout))
 	{
-		uint64 local = local_partitions_count(keyspace);
-
-		claims_shared_run(drawer->run);
-		drawer->turns = layout_is_fixed(&keyspace->layout) ? local : 1;
-	}
-
-	if (!layout_is_fixed(&keyspace->layout))
-	{
-		int64 partition = local_partitions_nth(keyspace, 0);
-
 		if (key != NULL)
-			*key = draw_keys(drawer, partition, 1);
-		return partition;
+			*key = draw_keys(drawer, drawer->first_turn, 1);
+		return drawer->first_turn;
 	}
 
-	turn = &drawer->run->shared->turn;
-	place = pg_atomic_fetch_add_u64(turn, 1);
-	for (uint64 skipped = 0; skipped < drawer->turns; skipped++)
+	turn = pg_atomic_fetch_add_u64(&drawer->run->shared->turn, 1);
+	do
 	{
-		int64 partition =
-			local_partitions_nth(keyspace, (place + skipped) % drawer->turns);
-		Claim *claim = drawable_claim(drawer, partition);
+		uint64 place = (turn + skipped) % drawer->turns;
+		int64 partition = likely(drawer->first_turn >= 0)
+							  ? drawer->first_turn + (int64) place
+							  : local_partitions_nth(drawer->keyspace, place);
+		Claim *claim = draw_claim(drawer, partition);
 
-		if (key != NULL ? take_keys(drawer->run, claim, 1, key) : keys_left(claim) > 0)
+		if (likely(key != NULL ? draw_from_claim(drawer, claim, 1, key)
+							   : keys_left(claim) > 0))
 		{
 			/* Or this partition would get the full ones' turns as well. */
-			if (skipped > 0)
-				pg_atomic_fetch_add_u64(turn, (int64) skipped);
+			if (unlikely(skipped > 0))
+				pg_atomic_fetch_add_u64(&drawer->run->shared->turn, (int64) skipped);
 			return partition;
 		}
 		CHECK_FOR_INTERRUPTS();
-	}
+	} while (++skipped < drawer->turns);
 
 	ereport(ERROR, errcode(ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED),
-			errmsg("no keys left in keyspace \"%s\"", keyspace->name),
+			errmsg("no keys left in keyspace \"%s\"", drawer->keyspace->name),
 			errdetail("Every partition that this server may draw from is full."),
 			errhint("Add partitions with skgen_alter()."));
 }

@@ -53,7 +53,7 @@ def selects(version: int) -> Iterator[Workload]:
     contenders = each(sets, lambda call: Statement(f"SELECT max(k) FROM {call} AS k"))
     yield Workload("skgen_stamp in FROM", BULK, SETUP, contenders, {"generate_series": 1})
 
-    contenders = timed(keyed_by("skgen_next('k', g % 512)"))
+    contenders = timed(keyed_by("skgen_next('k', g % 512)") | {"no key": "(g % 512)::bigint"})
     yield Workload("Partition changing every row, 512", BULK, SETUP, contenders, {PEER: 2})
 
     contenders = timed(keyed_by("skgen_next('four')"))

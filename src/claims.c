@@ -17,6 +17,9 @@
 #include "miscadmin.h"
 #include "replication/origin.h"
 #include "replication/syncrep.h"
+#include "replication/walsender.h"
+#include "replication/walsender_private.h"
+#include "storage/lwlock.h"
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 
@@ -194,66 +197,63 @@ write_offset(RunClaims *run, Claim *claim, void (*insert)(StoredOffset *))
 	claim->rows_seen = Min(claim->rows_seen + 1, 2);
 }
 
+/* Has this point in WAL got as far as our synchronous_commit demands? */
+static bool
+is_durable(XLogRecPtr lsn)
+{
+	int mode = synchronous_commit == SYNCHRONOUS_COMMIT_REMOTE_WRITE
+				   ? SYNC_REP_WAIT_WRITE
+				   : SYNC_REP_WAIT_FLUSH;
+	XLogRecPtr confirmed;
+
+	if (synchronous_commit == SYNCHRONOUS_COMMIT_OFF)
+		return true;
+	if (XLogNeedsFlush(lsn))
+		return false;
+	if (!SyncRepRequested() || SyncRepStandbyNames[0] == '\0')
+		return true;
+
+	LWLockAcquire(SyncRepLock, LW_SHARED);
+	confirmed = WalSndCtl->lsn[mode];
+	LWLockRelease(SyncRepLock);
+	return lsn <= confirmed;
+}
+
 /*
- * Make sure that an offset covering the claim commits with the transaction or
- * has committed before.  Returns true in the latter case.
+ * Does an earlier commit's offset serve this claim?  That commit may have been
+ * asynchronous, or local.  A commit record of our own follows it in WAL and
+ * waits for both.  Without one, it must be durable already.
  */
 static bool
+is_covered(const RunClaims *run, const Claim *claim)
+{
+	if ((uint64) claim->needed > pg_atomic_read_u64(&claim->counter->cover))
+		return false;
+	if (TransactionIdIsValid(GetTopTransactionIdIfAny()) && XactLastRecEnd != 0)
+		return true;
+
+	/* Pairs with the order of writes in publish_covers(). */
+	pg_read_barrier();
+	return is_durable(pg_atomic_read_u64(&run->shared->cover_lsn));
+}
+
+/* See that an offset covering the claim commits with the transaction, or did before. */
+static void
 settle_claim(RunClaims *run, Claim *claim)
 {
-	bool leans_on_cover = false;
-
 	/* A subscriber does not get the rows of an aborted subtransaction. */
 	if (claim->written > 0 && !TransactionIdIsCurrentTransactionId(claim->written_by))
 		claim->written = 0;
 
-	if (claim->needed > claim->written)
-	{
-		leans_on_cover =
-			(uint64) claim->needed <= pg_atomic_read_u64(&claim->counter->cover);
-		if (!leans_on_cover)
-			write_offset(run, claim, offsets_insert);
-	}
+	if (claim->needed > claim->written && !is_covered(run, claim))
+		write_offset(run, claim, offsets_insert);
 
 	if (claim->written > 0 && claim->rows_seen > 1)
 		offsets_prune(&(StoredOffset){run->key.run_id, claim->partition, claim->written,
 									  claim->written_id, claim->written_drawn});
 
-	/* Any later draw must come back here. */
+	/* Another extension's pre-commit callback may yet draw, and must come back here. */
 	claim->safe = 0;
-	return leans_on_cover;
-}
-
-/*
- * The commit behind a cover may have been asynchronous, or local.  A commit
- * record of our own would follow it in WAL; without one, wait for it as our own
- * synchronous_commit demands.
- */
-static void
-await_cover(SharedRun *run)
-{
-	XLogRecPtr lsn;
-
-	if (synchronous_commit == SYNCHRONOUS_COMMIT_OFF ||
-		(TransactionIdIsValid(GetTopTransactionIdIfAny()) && XactLastRecEnd != 0))
-		return;
-
-	/* Pairs with the order of writes in publish_covers(). */
-	pg_read_barrier();
-	lsn = pg_atomic_read_u64(&run->cover_lsn);
-
-	XLogFlush(lsn);
-	HOLD_INTERRUPTS();
-	SyncRepWaitForLSN(lsn, false);
-	RESUME_INTERRUPTS();
-}
-
-/* Another extension's pre-commit callback can draw after ours has run. */
-static void
-settle_if_late(RunClaims *run, Claim *claim)
-{
-	if (settled && settle_claim(run, claim))
-		await_cover(run->shared);
 }
 
 /*
@@ -279,7 +279,9 @@ claim_secure_draw(RunClaims *run, Claim *claim)
 		mark_raise(&claim->counter->ahead, claim->written);
 		claim->safe = claim->written;
 	}
-	settle_if_late(run, claim);
+
+	if (settled)
+		settle_claim(run, claim);
 }
 
 /* Have the commit cover keys that were not drawn.  The counter is past them. */
@@ -287,7 +289,8 @@ void
 claim_secure_move(RunClaims *run, Claim *claim, int64 used)
 {
 	claim->needed = Max(claim->needed, used);
-	settle_if_late(run, claim);
+	if (settled)
+		settle_claim(run, claim);
 }
 
 /* A run's offsets, or with no key all, may be gone.  No one else is drawing. */
@@ -344,7 +347,6 @@ settle(bool committing)
 	foreach (cell, runs)
 	{
 		RunClaims *run = lfirst(cell);
-		bool leans_on_cover = false;
 
 		if (has_ended(run))
 		{
@@ -352,11 +354,7 @@ settle(bool committing)
 			ended = lappend(ended, &run->key);
 		}
 		for (Claim *claim = run->first; claim != NULL; claim = claim->next)
-			leans_on_cover |= settle_claim(run, claim);
-
-		/* PREPARE always writes a record, and waits for it. */
-		if (leans_on_cover && committing)
-			await_cover(run->shared);
+			settle_claim(run, claim);
 	}
 
 	/* Here an error is still allowed.  Should the commit fail, this is an eviction. */

@@ -7,6 +7,7 @@
 #define SKGEN_COMPAT_H
 
 #include "utils/acl.h"
+#include "utils/guc_tables.h"
 
 #if PG_VERSION_NUM < 150000
 #error "skgen needs PostgreSQL 15 or later"
@@ -90,6 +91,19 @@ GetNamedDSMSegment(const char *name, size_t size, void (*init)(void *), bool *fo
 
 #define index_beginscan(table, index, snapshot, keys, orderbys)                        \
 	index_beginscan(table, index, snapshot, NULL, keys, orderbys)
+#endif
+
+#if PG_VERSION_NUM >= 160000
+#define find_setting(name) find_option(name, false, true, ERROR)
+#else
+static inline struct config_generic *
+find_setting(const char *name)
+{
+	for (int i = 0; i < GetNumConfigOptions(); i++)
+		if (pg_strcasecmp(get_guc_variables()[i]->name, name) == 0)
+			return get_guc_variables()[i];
+	return NULL;
+}
 #endif
 
 #endif /* SKGEN_COMPAT_H */

@@ -165,20 +165,18 @@ assign_setting(const char *value, void *extra)
 	keyspace_generation++;
 }
 
-static const char *
-reset_value(void)
+static bool
+comes_from_client(void)
 {
-	const char *value = NULL;
+	const struct config_generic *variable = find_setting(SETTING);
 
-	if (GetConfigOption(SETTING, true, false) != NULL)
-		value = GetConfigOptionResetString(SETTING);
-	return value != NULL ? value : "";
+	return variable != NULL && variable->reset_source == PGC_S_CLIENT;
 }
 
 void
 local_partitions_init(void)
 {
-	char *asked = pstrdup(reset_value());
+	bool client_asked = comes_from_client();
 
 	loading = true;
 	DefineCustomStringVariable(SETTING,
@@ -188,7 +186,7 @@ local_partitions_init(void)
 	loading = false;
 
 	/* A connection option hides the server's value, even when it is then refused. */
-	overridden_by_client = strcmp(asked, reset_value()) != 0;
+	overridden_by_client = client_asked && !comes_from_client();
 }
 
 /* NULL if every partition is local. */

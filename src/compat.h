@@ -6,8 +6,10 @@
 #ifndef SKGEN_COMPAT_H
 #define SKGEN_COMPAT_H
 
+#include "executor/executor.h"
 #include "utils/acl.h"
 #include "utils/guc_tables.h"
+#include "utils/lsyscache.h"
 
 #if PG_VERSION_NUM < 150000
 #error "skgen needs PostgreSQL 15 or later"
@@ -105,5 +107,43 @@ find_setting(const char *name)
 	return NULL;
 }
 #endif
+
+#if PG_VERSION_NUM < 170000
+#define index_insert_cleanup(index, info) ((void) 0)
+#endif
+
+#if PG_VERSION_NUM >= 160000
+#define insert_index_tuples_speculatively(target, row, estate, conflict, arbiters)     \
+	ExecInsertIndexTuples(target, row, estate, false, true, conflict, arbiters, false)
+#else
+#define insert_index_tuples_speculatively(target, row, estate, conflict, arbiters)     \
+	ExecInsertIndexTuples(target, row, estate, false, true, conflict, arbiters)
+#endif
+
+/* The executor's own check, hooks included, of ACL_SELECT or ACL_INSERT. */
+static inline void
+require_column_privileges(Oid table, AclMode mode, Bitmapset *columns)
+{
+	RangeTblEntry *entry = makeNode(RangeTblEntry);
+#if PG_VERSION_NUM >= 160000
+	RTEPermissionInfo *needs = makeNode(RTEPermissionInfo);
+#else
+	RangeTblEntry *needs = entry;
+#endif
+
+	entry->rtekind = RTE_RELATION;
+	entry->relid = needs->relid = table;
+	entry->relkind = get_rel_relkind(table);
+	needs->requiredPerms = mode;
+	needs->selectedCols = mode == ACL_SELECT ? columns : NULL;
+	needs->insertedCols = mode == ACL_INSERT ? columns : NULL;
+
+#if PG_VERSION_NUM >= 160000
+	entry->perminfoindex = 1;
+	ExecCheckPermissions(list_make1(entry), list_make1(needs), true);
+#else
+	ExecCheckRTPerms(list_make1(entry), true);
+#endif
+}
 
 #endif /* SKGEN_COMPAT_H */

@@ -1,0 +1,15 @@
+/*
+ * map_arguments.h
+ *		Turning the values passed to skgen_map into columns of its table.
+ */
+#ifndef SKGEN_MAP_ARGUMENTS_H
+#define SKGEN_MAP_ARGUMENTS_H
+
+#include "natural_key.h"
+
+typedef struct Arguments Arguments;
+
+extern Arguments *arguments_create(const NaturalKey *natural, FunctionCallInfo fcinfo);
+extern TupleTableSlot *arguments_to_row(Arguments *arguments, FunctionCallInfo fcinfo);
+
+#endif /* SKGEN_MAP_ARGUMENTS_H */

@@ -1,0 +1,24 @@
+/*
+ * map_hints.h
+ *		Where skgen_map last saw the row of a natural key.
+ */
+#ifndef SKGEN_MAP_HINTS_H
+#define SKGEN_MAP_HINTS_H
+
+#include "storage/itemptr.h"
+
+typedef struct Hints
+{
+	struct HintBucket *buckets;
+	uint32 nbuckets; /* 0 or a power of two */
+	uint32 count;
+	MemoryContext context;
+	Size *allowance; /* bytes left; a table's partitions share it */
+} Hints;
+
+extern void hints_init(Hints *hints, Size *allowance);
+extern bool hints_make_room(Hints *hints, double count);
+extern ItemPointer hints_get(const Hints *hints, uint32 hash);
+extern void hints_put(Hints *hints, uint32 hash, ItemPointer tid);
+
+#endif /* SKGEN_MAP_HINTS_H */

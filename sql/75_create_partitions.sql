@@ -1,0 +1,156 @@
+-- skgen_create_partitions: declarative partitions that match a keyspace.
+
+CREATE FUNCTION skgen_catalog.partitioning_column(tbl regclass, keyspace text,
+    OUT by_range boolean, OUT column_name text, OUT type_limit numeric)
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    attached record;
+BEGIN
+    SELECT p.partstrat = 'r', a.attname,
+           CASE c.opcintype WHEN 'int2'::regtype THEN 2.0 ^ 15 WHEN 'int4'::regtype THEN 2.0 ^ 31
+                            WHEN 'int8'::regtype THEN 2.0 ^ 63 WHEN 'numeric'::regtype THEN 'Infinity' END
+    INTO by_range, column_name, type_limit
+    FROM pg_partitioned_table AS p
+    JOIN pg_attribute AS a ON a.attrelid = p.partrelid AND a.attnum = p.partattrs[0]
+    JOIN pg_opclass AS c ON c.oid = p.partclass[0]
+    WHERE p.partrelid = tbl AND p.partnatts = 1 AND p.partstrat IN ('r', 'l');
+
+    IF type_limit IS NULL THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('table %s is not partitioned by a key or a partition number', tbl),
+            DETAIL = coalesce('It is partitioned by ' || pg_get_partkeydef(tbl) || '.', 'It is not partitioned.'),
+            HINT = 'Declare it PARTITION BY RANGE (key column) or LIST (partition column), on one integer column.';
+    END IF;
+
+    -- An attachment tells what the column holds.  Without one, take the caller's word.
+    SELECT bool_or(a.keyspace = partitioning_column.keyspace AND routes.well) AS fits,
+           min(format('Column "%s" is attached to keyspace "%s".', a.key_column, a.keyspace)) AS detail
+    INTO attached
+    FROM skgen_catalog.attachments(tbl) AS a,
+    LATERAL (SELECT CASE
+        WHEN by_range THEN column_name = a.key_column
+        ELSE column_name IS NOT DISTINCT FROM a.partition_column
+             OR a.strategy = 'partition_from' AND column_name = a.source_columns[1] END) AS routes (well)
+    WHERE a.keyspace = partitioning_column.keyspace OR a.keyspace IS NOT NULL AND routes.well;
+
+    IF NOT attached.fits THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('column "%s" of table %s does not hold the %s of keyspace "%s"', column_name, tbl,
+                             CASE WHEN by_range THEN 'keys' ELSE 'partition numbers' END, keyspace),
+            DETAIL = attached.detail,
+            HINT = 'Partition by RANGE of the key column or LIST of the partition column, and name their keyspace.';
+    END IF;
+END
+$$;
+
+COMMENT ON FUNCTION skgen_catalog.partitioning_column(regclass, text) IS
+'The column by which a table''s partitions can follow a keyspace, and the least number too large for it; or an error.';
+
+-- A bound reads FOR VALUES FROM ('-5') TO (MAXVALUE), or FOR VALUES IN (1, '2', NULL).
+CREATE FUNCTION skgen_catalog.values_with_a_partition(tbl regclass) RETURNS nummultirange
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    WITH bounds (is_range, items) AS (
+        SELECT bound LIKE 'FOR VALUES FROM%',
+               ARRAY(SELECT replace(replace(item[1], 'MINVALUE', '-Infinity'), 'MAXVALUE', 'Infinity')::numeric
+                     FROM regexp_matches(bound, '-?[\d.]+|M..VALUE', 'g') AS item)
+        FROM pg_inherits JOIN pg_class AS c ON c.oid = inhrelid, pg_get_expr(c.relpartbound, c.oid) AS bound
+        WHERE inhparent = tbl)
+    SELECT coalesce(range_agg(span), '{}')
+    FROM (SELECT numrange(items[1], items[2]) FROM bounds WHERE is_range
+          UNION ALL
+          SELECT numrange(item, item, '[]') FROM bounds, unnest(items) AS item WHERE NOT is_range) AS spans (span)
+$$;
+
+COMMENT ON FUNCTION skgen_catalog.values_with_a_partition(regclass) IS
+'The numbers that a table''s partitions take, leaving out its default partition.';
+
+CREATE FUNCTION skgen_catalog.free_table_name(schema oid, stem text, suffix text) RETURNS text
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    ending text := suffix;
+    clashes integer := 0;
+BEGIN
+    LOOP
+        IF (stem || ending)::name::text <> stem || ending THEN
+            stem := left(stem, -1);
+        ELSIF EXISTS (SELECT FROM pg_class WHERE relname = (stem || ending)::name AND relnamespace = schema)
+           OR EXISTS (SELECT FROM pg_type WHERE typname = (stem || ending)::name AND typnamespace = schema) THEN
+            clashes := clashes + 1;
+            ending := suffix || '_' || clashes;
+        ELSE
+            RETURN stem || ending;
+        END IF;
+    END LOOP;
+END
+$$;
+
+COMMENT ON FUNCTION skgen_catalog.free_table_name(oid, text, text) IS
+'The stem and suffix as a name that is not taken, with the stem shortened or a number added if need be.';
+
+CREATE FUNCTION skgen_create_partitions(tbl regclass, keyspace text) RETURNS integer
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    most_partitions CONSTANT integer := 10000;
+    partitions bigint;
+    parent pg_class;
+    routing record;
+    covered nummultirange;
+    missing record;
+    child text;
+    created integer := 0;
+BEGIN
+    -- Raises the usual errors for a keyspace that is NULL, unknown or another's.
+    PERFORM @extschema@.skgen_partition_of(keyspace, 0);
+    PERFORM skgen_catalog.lock_own_table(tbl);
+
+    SELECT k.partitions INTO partitions
+    FROM @extschema@.skgen_keyspaces AS k WHERE k.keyspace = skgen_create_partitions.keyspace;
+    IF partitions IS NULL THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('cannot use open keyspace "%s" for skgen_create_partitions', keyspace),
+            DETAIL = 'An open keyspace has no set number of partitions.',
+            HINT = 'Create a fixed keyspace, by giving partitions to skgen_create().';
+    ELSIF partitions > most_partitions THEN
+        RAISE program_limit_exceeded USING
+            MESSAGE = format('keyspace "%s" has too many partitions to give each a table', keyspace),
+            DETAIL = format('It has %s, and the limit is %s.', partitions, most_partitions),
+            HINT = 'Create table partitions that each span several, with the bounds in skgen_partitions.';
+    END IF;
+
+    SELECT * INTO routing FROM skgen_catalog.partitioning_column(tbl, keyspace);
+    SELECT * INTO parent FROM pg_class WHERE oid = tbl;
+    covered := skgen_catalog.values_with_a_partition(tbl);
+
+    FOR missing IN
+        SELECT p.partition, lower(span) AS low, upper(span) AS high
+        FROM @extschema@.skgen_partitions AS p,
+        LATERAL (SELECT CASE WHEN routing.by_range THEN numrange(p.first_key, p.max_key::numeric + 1)
+                             ELSE numrange(p.partition, p.partition, '[]') END) AS spans (span)
+        WHERE p.keyspace = skgen_create_partitions.keyspace AND NOT covered @> span
+        ORDER BY p.partition
+    LOOP
+        IF missing.low >= routing.type_limit OR missing.low < -routing.type_limit THEN
+            RAISE numeric_value_out_of_range USING
+                MESSAGE = format('column "%s" of table %s is too narrow for partition %s of keyspace "%s"',
+                                 routing.column_name, tbl, missing.partition, keyspace),
+                DETAIL = format('It would have to hold %s.', missing.low),
+                HINT = 'Make the column a bigint, or create the keyspace with fewer key_bits.';
+        END IF;
+
+        child := format('%s.%I', parent.relnamespace::regnamespace,
+                        skgen_catalog.free_table_name(parent.relnamespace, parent.relname, '_p' || missing.partition));
+        EXECUTE format('CREATE TABLE %s PARTITION OF %s FOR VALUES %s', child, tbl, CASE
+            WHEN NOT routing.by_range THEN format('IN (%s)', missing.low)
+            WHEN missing.high >= routing.type_limit THEN format('FROM (%s) TO (MAXVALUE)', missing.low)
+            ELSE format('FROM (%s) TO (%s)', missing.low, missing.high) END);
+        EXECUTE format('ALTER TABLE %s OWNER TO %s', child, parent.relowner::regrole);
+        created := created + 1;
+    END LOOP;
+    RETURN created;
+END
+$$;
+
+COMMENT ON FUNCTION skgen_create_partitions(regclass, text) IS
+'Creates the missing partitions of a table, one for each partition of a fixed keyspace, and returns how many.
+The table is declared PARTITION BY RANGE (key column) or LIST (partition column). Run it again after the keyspace grows.
+Example: SELECT skgen_create_partitions(''orders'', ''orders'')';

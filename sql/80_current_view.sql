@@ -1,0 +1,174 @@
+-- skgen_create_current_view: the latest row for each value of a keyed change log.
+
+CREATE FUNCTION skgen_catalog.new_view_name(view_name text, default_schema text) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    parts text[];
+BEGIN
+    IF view_name IS NULL THEN
+        RAISE null_value_not_allowed USING MESSAGE = 'view name must not be null';
+    END IF;
+
+    BEGIN
+        parts := parse_ident(view_name);
+    EXCEPTION WHEN invalid_parameter_value THEN
+        -- What SQL cannot read, such as a name with spaces, can only be meant as it stands.
+        parts := ARRAY[view_name];
+    END;
+
+    IF cardinality(parts) = 1 AND default_schema IS NULL THEN
+        RAISE invalid_schema_name USING
+            MESSAGE = 'no schema has been selected to create in',
+            HINT = 'Qualify the name of the view, or set search_path.';
+    ELSIF cardinality(parts) = 1 THEN
+        parts := default_schema || parts;
+    END IF;
+    RETURN (SELECT string_agg(quote_ident(part), '.') FROM unnest(parts) AS part);
+END
+$$;
+
+COMMENT ON FUNCTION skgen_catalog.new_view_name(text, text) IS
+'A name as the user wrote it, qualified and quoted.';
+
+-- The view sorts by value, then newest first.  If the index has the first of
+-- "newest" next and ascending, that is the index's order backwards.
+CREATE FUNCTION skgen_catalog.indexed_value_order(changes regclass, value_columns text[], newest text[])
+RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT string_agg(quote_ident(a.attname) || CASE
+               WHEN (i.indoption[place] & 1 = 1) <> coalesce(following.ascends, false) THEN ' DESC' ELSE '' END,
+               ', ' ORDER BY place)
+    FROM pg_index AS i
+    CROSS JOIN generate_series(0, cardinality(value_columns) - 1) AS place
+    JOIN pg_attribute AS a ON a.attrelid = changes AND a.attnum = i.indkey[place]
+    JOIN pg_opclass AS c ON c.oid = i.indclass[place]
+    JOIN pg_am AS m ON m.oid = c.opcmethod
+    LEFT JOIN LATERAL (
+        SELECT i.indoption[cardinality(value_columns)] & 1 = 0
+        FROM pg_attribute
+        WHERE attrelid = changes AND attnum = i.indkey[cardinality(value_columns)] AND attname = newest[1]
+    ) AS following (ascends) ON true
+    WHERE i.indrelid = changes AND i.indisvalid AND i.indpred IS NULL
+      AND m.amname = 'btree' AND c.opcdefault AND i.indcollation[place] = a.attcollation
+    GROUP BY i.indexrelid
+    HAVING array_agg(a.attname::text) @> value_columns
+    ORDER BY count(following.ascends) DESC, i.indexrelid
+    LIMIT 1
+$$;
+
+COMMENT ON FUNCTION skgen_catalog.indexed_value_order(regclass, text[], text[]) IS
+'The ORDER BY list for a change log''s value columns that suits its best index on them; NULL if it has none.';
+
+CREATE FUNCTION skgen_catalog.check_change_columns(changes regclass, order_by text[], deleted_column text)
+RETURNS void
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    name text;
+    type regtype;
+BEGIN
+    FOREACH name IN ARRAY order_by LOOP
+        IF NOT (skgen_catalog.column_named(changes, name)).attnotnull THEN
+            RAISE object_not_in_prerequisite_state USING
+                MESSAGE = format('order_by column "%s" of table %s allows NULL', name, changes),
+                DETAIL = 'A row with NULL there would be neither before nor after the others.',
+                HINT = format('ALTER TABLE %s ALTER COLUMN %I SET NOT NULL;', changes, name);
+        END IF;
+    END LOOP;
+
+    IF deleted_column IS NOT NULL THEN
+        type := (skgen_catalog.column_named(changes, deleted_column)).atttypid;
+
+        -- A domain has the category of its base type.
+        IF (SELECT typcategory <> 'B' FROM pg_type WHERE oid = type) THEN
+            RAISE datatype_mismatch USING
+                MESSAGE = format('deleted_column "%s" of table %s is of type %s', deleted_column, changes, type),
+                HINT = 'Name a boolean column. It may be a stored generated one.';
+        END IF;
+    END IF;
+END
+$$;
+
+COMMENT ON FUNCTION skgen_catalog.check_change_columns(regclass, text[], text) IS
+'Raises an error unless these columns can order a change log and mark its deletes.';
+
+CREATE FUNCTION skgen_catalog.create_current_view(
+    default_schema text, view_name text, changes regclass, order_by text[], deleted_column text)
+RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    log pg_class;
+    keyed record;
+    newest text[] := ARRAY(SELECT unnest(order_by));
+    newest_first text;
+    value_list text;
+    value_order text;
+    create_index text;
+BEGIN
+    IF changes IS NULL THEN
+        RAISE null_value_not_allowed USING MESSAGE = 'table must not be null';
+    END IF;
+    SELECT * INTO log FROM pg_class WHERE oid = changes;
+    IF NOT FOUND THEN
+        RAISE undefined_table USING MESSAGE = format('table with OID %s does not exist', changes);
+    END IF;
+    view_name := skgen_catalog.new_view_name(
+        view_name, CASE log.relpersistence WHEN 't' THEN 'pg_temp' ELSE default_schema END);
+
+    SELECT key_column, source_columns, count(*) OVER () AS attachments INTO keyed
+    FROM skgen_catalog.attachments(changes) WHERE strategy = 'key_by';
+    IF NOT FOUND THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('table %s is not attached with key_by', changes),
+            HINT = 'Call skgen_attach() with key_by => the columns that say what a change is about.';
+    ELSIF keyed.attachments > 1 THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('table %s has more than one column attached with key_by', changes),
+            HINT = 'Detach the others while you create the view.';
+    END IF;
+    PERFORM skgen_catalog.check_change_columns(changes, newest, deleted_column);
+
+    -- A value's keys rise as its rows arrive, even when the keyspace grows.
+    newest := newest || keyed.key_column;
+    newest_first := (SELECT string_agg(quote_ident(name) || ' DESC', ', ') FROM unnest(newest) AS name);
+    value_list := skgen_catalog.column_list(keyed.source_columns);
+    value_order := skgen_catalog.indexed_value_order(changes, keyed.source_columns, newest);
+
+    -- The planner pushes a condition on the DISTINCT ON columns down to the index.
+    EXECUTE format(
+        'CREATE VIEW %s WITH (security_invoker) AS
+         SELECT * FROM (SELECT DISTINCT ON (%s) * FROM %s ORDER BY %s, %s) AS latest %s',
+        view_name, value_list, changes, coalesce(value_order, value_list), newest_first,
+        'WHERE ' || quote_ident(deleted_column) || ' IS NOT TRUE');
+    EXECUTE format('COMMENT ON VIEW %s IS %L', view_name,
+                   format('The current row of %s for each (%s).', changes, value_list));
+
+    IF value_order IS NULL THEN
+        create_index := format('CREATE INDEX ON %s (%s, %s);', changes, value_list, newest_first);
+        IF NOT pg_has_role(log.relowner, 'USAGE') THEN
+            RAISE insufficient_privilege USING
+                MESSAGE = format('must be owner of table %s to create the index that the view needs', changes),
+                HINT = 'Have its owner run: ' || create_index;
+        END IF;
+        RAISE NOTICE 'creating an index on % (%, %) to find each value''s current row',
+            changes, value_list, newest_first;
+        EXECUTE create_index;
+    END IF;
+END
+$$;
+
+COMMENT ON FUNCTION skgen_catalog.create_current_view(text, text, regclass, text[], text) IS
+'Does the work of skgen_create_current_view, given the schema for a name that has none.';
+
+-- This reads the caller's search_path.  Its own names are bound when it is created.
+CREATE FUNCTION skgen_create_current_view(
+    view_name text, changes regclass, order_by text[] DEFAULT NULL, deleted_column text DEFAULT NULL)
+RETURNS void
+LANGUAGE sql
+RETURN skgen_catalog.create_current_view(
+    pg_catalog.current_schema()::pg_catalog.text, view_name, changes, order_by, deleted_column);
+
+COMMENT ON FUNCTION skgen_create_current_view(text, regclass, text[], text) IS
+'Creates a view of a change log that is attached with key_by. For each value it shows the row greatest in order_by
+(NOT NULL columns), then the last to arrive, unless that row''s deleted_column is true.
+The view runs with the reader''s rights. If no index starts with the key_by columns, one is created.
+Example: SELECT skgen_create_current_view(''accounts'', ''account_changes'', ARRAY[''changed_at''], ''deleted'')';

@@ -9,6 +9,9 @@ use Test::More;
 my $server = Skgen::Server->launch('main', conf => 'fsync = on');
 my $serial = 0;
 
+# These stay open through the crash, since closing one can flush WAL.
+my @sessions;
+
 # The code gets the name of a new keyspace, and returns the keys it saw committed.
 sub survives_crash
 {
@@ -44,9 +47,8 @@ survives_crash(
 survives_crash(
 	'a draw within the block of an open transaction',
 	sub {
-		my $open = $server->session;
-
-		$open->sql("BEGIN; SELECT skgen_next('$_[0]', 0)");
+		push @sessions, $server->session;
+		$sessions[-1]->sql("BEGIN; SELECT skgen_next('$_[0]', 0)");
 		$server->sql("SELECT skgen_next('$_[0]', 0)");
 	});
 
@@ -55,12 +57,11 @@ survives_crash(
 survives_crash(
 	'a draw whose transaction writes only a temporary table',
 	sub {
-		my $session = $server->session;
-
-		$session->sql('CREATE TEMP TABLE staged (key bigint)');
+		push @sessions, $server->session;
+		$sessions[-1]->sql('CREATE TEMP TABLE staged (key bigint)');
 		$server->sql("SET synchronous_commit = off; SELECT skgen_next('$_[0]', 0)");
-		$session->sql(
-			"INSERT INTO staged VALUES (skgen_next('$_[0]', 0)) RETURNING key");
+		$sessions[-1]
+		  ->sql("INSERT INTO staged VALUES (skgen_next('$_[0]', 0)) RETURNING key");
 	});
 
 survives_crash(

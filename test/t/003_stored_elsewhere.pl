@@ -86,13 +86,13 @@ for my $command ('VACUUM', 'VACUUM FULL', 'REINDEX TABLE')
 	$oracle->no_repeats($server, "$command after the rollback");
 }
 
-# The counter was loaded before the rollback, and the commit that follows deletes
-# smaller offsets than its own.
+# A commit deletes offsets, but not one that a rollback has left beyond its own.
 {
 	my $oracle = Skgen::Oracle->create($server, 'overtaken');
 	my $slow = $server->session;
 
-	$slow->sql('BEGIN; INSERT INTO overtaken VALUES (DEFAULT)');
+	$server->sql('INSERT INTO overtaken VALUES (DEFAULT)');
+	$slow->sql("BEGIN; INSERT INTO overtaken SELECT skgen_stamp('overtaken', 0, 100)");
 	my $key = $server->sql(
 		"BEGIN; SELECT last_key FROM skgen_reserve('overtaken', 0, 100000); ROLLBACK");
 	$slow->sql("INSERT INTO overtaken VALUES ($key); COMMIT");

@@ -32,6 +32,15 @@ sub commit
 	return $publisher->sql(@_);
 }
 
+sub offset_ids
+{
+	my ($server, $keyspace) = @_;
+
+	return split /\n/, $server->sql(
+		"SELECT o.id FROM skgen_catalog.offsets o JOIN skgen_catalog.keyspaces USING (run_id)
+		 WHERE keyspace = '$keyspace'");
+}
+
 # The code gets the call that draws a key and the keyspace's name, and returns the
 # keys it saw committed.
 my %cases = (
@@ -62,6 +71,13 @@ my %cases = (
 			 SET LOCAL late_hook.statement = \$\$INSERT INTO $_[1] VALUES ($_[0])\$\$;
 			 COMMIT");
 	},
+	after_draw_of_another_origin => sub {
+		commit(
+			"SELECT pg_replication_origin_create('other');
+			 SELECT pg_replication_origin_session_setup('other');
+			 SELECT $_[0]");
+		commit("SELECT $_[0]");
+	},
 	after_reload => sub {
 		commit("SELECT $_[0]");
 		commit("BEGIN; SELECT skgen_reserve('$_[1]', 0, 5000); ROLLBACK");
@@ -77,6 +93,7 @@ my %cases = (
 			 COMMIT");
 	},
 	in_two_phases => sub {
+		commit("BEGIN; SELECT $_[0]; ROLLBACK");
 		commit(
 			"BEGIN; SELECT $_[0]; PREPARE TRANSACTION 'done'; COMMIT PREPARED 'done'");
 	},
@@ -118,7 +135,11 @@ my %oracles =
   keys %cases;
 
 $subscriber->sql($publisher->client(qw(pg_dump --schema-only)));
-$subscriber->subscribe_to($publisher, 'streaming = on', 'two_phase = on');
+$subscriber->subscribe_to(
+	$publisher,
+	'streaming = on',
+	'two_phase = on',
+	$publisher->pg_version >= 16 ? 'origin = none' : ());
 $subscriber->catch_up_with($publisher);
 
 for my $keyspace (sort keys %cases)
@@ -127,7 +148,12 @@ for my $keyspace (sort keys %cases)
 
 	$oracle->saw($cases{$keyspace}->("skgen_next('$keyspace', 0)", $keyspace));
 	$subscriber->catch_up_with($publisher);
+
+	my %published = map { $_ => 1 } offset_ids($publisher, $keyspace);
+	my @stale = grep { !$published{$_} } offset_ids($subscriber, $keyspace);
+
 	$oracle->no_repeats($subscriber, 'a draw ' . $keyspace =~ tr/_/ /r);
+	is("@stale", '', '... and the subscriber keeps no offset that was deleted');
 }
 
 # Changes to keyspaces reach connections that have them cached.

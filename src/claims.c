@@ -437,7 +437,8 @@ on_transaction_event(XactEvent event, void *arg)
 void
 claims_init(void)
 {
-	claims_context =
-		AllocSetContextCreate(TopMemoryContext, "skgen claims", ALLOCSET_DEFAULT_SIZES);
+	/* Unlike an AllocSet, this does not round each claim up to a power of 2. */
+	claims_context = GenerationContextCreate(TopMemoryContext, "skgen claims",
+											 ALLOCSET_DEFAULT_SIZES);
 	RegisterXactCallback(on_transaction_event, NULL);
 }

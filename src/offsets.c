@@ -52,14 +52,16 @@ static void
 begin_scan(CatalogScan *scan, LOCKMODE mode, int64 run_id, int64 first_partition,
 		   int64 last_partition)
 {
+	bool just_one = first_partition == last_partition;
 	ScanKeyData keys[3];
 
 	catalog_int8_key(&keys[0], COL_RUN_ID + 1, BTEqualStrategyNumber, run_id);
-	catalog_int8_key(&keys[1], COL_PARTITION + 1, BTGreaterEqualStrategyNumber,
+	catalog_int8_key(&keys[1], COL_PARTITION + 1,
+					 just_one ? BTEqualStrategyNumber : BTGreaterEqualStrategyNumber,
 					 first_partition);
 	catalog_int8_key(&keys[2], COL_PARTITION + 1, BTLessEqualStrategyNumber,
 					 last_partition);
-	catalog_scan_begin(scan, CATALOG_OFFSETS, mode, lengthof(keys), keys);
+	catalog_scan_begin(scan, CATALOG_OFFSETS, mode, just_one ? 2 : 3, keys);
 }
 
 /* Rows of open and prepared transactions count, since those may yet commit. */

@@ -74,11 +74,13 @@ SELECT gives(:highest, '40000', 'a parallel query draws without a transaction id
 CREATE FUNCTION mislabelled() RETURNS bigint LANGUAGE plpgsql PARALLEL SAFE
     AS $$BEGIN RETURN skgen_next('ordered', 0); END$$;
 SET parallel_leader_participation = off;
+SELECT max(skgen_next('ordered', 1)) - max(skgen_next('ordered', 2)) AS apart FROM source \gset
+SELECT gives(:apart, '-8589934592', 'the planner keeps draws out of workers');
 \set VERBOSITY sqlstate
 SELECT max(mislabelled()) FROM source;
 SELECT gives(:'SQLSTATE'::text, '25000', 'a worker cannot draw');
 RESET ROLE;
 SELECT ok(max(used) >= 40000, 'the parallel query''s commit wrote the offset')
-FROM skgen_catalog.offsets JOIN skgen_catalog.keyspaces USING (run_id) WHERE keyspace = 'ordered';
+FROM skgen_catalog.offsets JOIN skgen_catalog.keyspaces USING (run_id) WHERE keyspace = 'ordered' AND partition = 0;
 
 \i test/end.psql

@@ -59,9 +59,10 @@ INSERT INTO log VALUES (0);
 SELECT gives(stored('k', 3), '{10}', 'so is a deferred trigger');
 
 CREATE FUNCTION read_only_after_a_draw() RETURNS void LANGUAGE plpgsql AS $$
+DECLARE key bigint;
 BEGIN
     FOR i IN 1..2 LOOP
-        PERFORM skgen_next('k', 0);
+        key := skgen_next('k', 0);
         SET TRANSACTION READ ONLY;
     END LOOP;
 END $$;

@@ -120,6 +120,14 @@ find_setting(const char *name)
 	ExecInsertIndexTuples(target, row, estate, false, true, conflict, arbiters)
 #endif
 
+#if PG_VERSION_NUM >= 180000
+#define check_index_constraints(target, row, estate, conflict, arbiters)               \
+	ExecCheckIndexConstraints(target, row, estate, conflict, &(ItemPointerData){0},    \
+							  arbiters)
+#else
+#define check_index_constraints ExecCheckIndexConstraints
+#endif
+
 /* The executor's own check, hooks included, of ACL_SELECT or ACL_INSERT. */
 static inline void
 require_column_privileges(Oid table, AclMode mode, Bitmapset *columns)

@@ -33,9 +33,9 @@ struct Inserter
 	const NaturalKey *natural;
 	Probe *probe;
 	ResultRelInfo *target;
-	Oid *indexes; /* those of the target */
-	ExprState *
-		*defaults; /* by column; NULL where the caller or the executor fills it */
+	Oid *indexes;			 /* those of the target */
+	List *immediate_indexes; /* those that are not deferrable */
+	ExprState **defaults;	 /* by column; NULL if given or generated */
 	TupleTableSlot *row;
 };
 
@@ -120,7 +120,7 @@ inserter_create(const NaturalKey *natural, Probe *probe)
 	MemoryContext caller = MemoryContextSwitchTo(estate->es_query_cxt);
 	Relation table = table_open(natural->table, RowExclusiveLock);
 	int ncolumns = RelationGetNumberOfAttributes(table);
-	Inserter *inserter = palloc(sizeof(Inserter));
+	Inserter *inserter = palloc0(sizeof(Inserter));
 	ResultRelInfo *target = makeNode(ResultRelInfo);
 
 	check_may_write(table);
@@ -144,10 +144,17 @@ inserter_create(const NaturalKey *natural, Probe *probe)
 	if (target->ri_TrigDesc != NULL)
 		prepare_triggers(target, estate);
 
-	ExecOpenIndices(target, false);
+	ExecOpenIndices(target, true);
 	inserter->indexes = palloc(target->ri_NumIndices * sizeof(Oid));
 	for (int i = 0; i < target->ri_NumIndices; i++)
-		inserter->indexes[i] = RelationGetRelid(target->ri_IndexRelationDescs[i]);
+	{
+		Form_pg_index index = target->ri_IndexRelationDescs[i]->rd_index;
+
+		inserter->indexes[i] = index->indexrelid;
+		if (index->indimmediate)
+			inserter->immediate_indexes =
+				lappend_oid(inserter->immediate_indexes, index->indexrelid);
+	}
 	close_indexes(target);
 
 	table_close(table, NoLock);
@@ -250,14 +257,19 @@ store_row(Inserter *inserter, const Datum *asked, Datum *terms,
 		return key;
 
 	/*
-	 * A rival's copy of this row may be met in any unique index, so at first no
-	 * conflict is an error.  If no rival is found, the next try reports it.
+	 * A rival's copy of this row may be met in any unique index, so no conflict is
+	 * an error until it is known to be with a lasting row of another natural key.
 	 */
 	while (!try_storing(inserter, arbiters, transition))
 	{
+		ItemPointerData other;
+		bool way_is_clear =
+			check_index_constraints(inserter->target, row, natural->estate, &other,
+									inserter->immediate_indexes);
+
 		if (probe_find(inserter->probe, terms, &key))
 			return key;
-		arbiters = list_make1_oid(natural->index);
+		arbiters = way_is_clear ? NIL : list_make1_oid(natural->index);
 	}
 	probe_remember(inserter->probe, terms, &row->tts_tid);
 	return key;

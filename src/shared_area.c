@@ -11,7 +11,6 @@
 #include "utils/dsa.h"
 #include "utils/memutils.h"
 
-#include "compat.h"
 #include "shared_area.h"
 
 /* Leads to the rest.  Before PostgreSQL 17 it must stay under 1 kB. */

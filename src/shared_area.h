@@ -8,6 +8,8 @@
 #include "lib/dshash.h"
 #include "port/atomics.h"
 
+#include "compat.h"
+
 typedef struct SharedTotals
 {
 	pg_atomic_uint32 counters;
@@ -30,6 +32,6 @@ typedef struct SharedArea
 
 extern void shared_area_attach(SharedArea *shared, TableShape runs,
 							   TableShape counters);
-extern void shared_area_rethrow(MemoryContext caller);
+extern NEVER_RETURNS void shared_area_rethrow(MemoryContext caller);
 
 #endif /* SKGEN_SHARED_AREA_H */

@@ -16,14 +16,20 @@ soak:
 		CLUSTER_TESTS='test/t/001_crash_load.pl test/t/062_offset_rows.pl'
 
 # All tests, in a sandbox whose skgen is built with AddressSanitizer and UBSan.
-# PostgreSQL itself is not, so the runtime has to be preloaded; and it leaves its
-# memory to the end of the process, so leaks are not looked for.
+#
+# PostgreSQL itself is not, so the runtime is preloaded.  An empty library starts
+# it before any other's constructor: started from inside libgpg-error's, it leaves
+# a lock of glibc's broken and the server hangs.  PostgreSQL frees little at exit,
+# so leaks are not looked for.
 SANITIZED ?= installcheck clustercheck
 
 .PHONY: sanitize
 sanitize:
 	COPT='-fsanitize=address,undefined -fno-sanitize-recover=all' \
-	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so)" \
-	ASAN_OPTIONS=detect_leaks=0:abort_on_error=1 \
-	UBSAN_OPTIONS=print_stacktrace=1:abort_on_error=1 \
-	PG_CONFIG='$(PG_CONFIG)' scripts/sandbox $(MAKE) $(SANITIZED)
+	PG_CONFIG='$(PG_CONFIG)' scripts/sandbox sh -ec ' \
+		$(CC) -fsanitize=address -shared -fPIC -Wl,-z,initfirst -x c /dev/null -o first.so; \
+		export LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$PWD/first.so"; \
+		export ASAN_OPTIONS=detect_leaks=0:abort_on_error=1; \
+		export UBSAN_OPTIONS=print_stacktrace=1:abort_on_error=1; \
+		pg_ctl restart --silent --log="$$HOME/server.log"; \
+		make --keep-going $(SANITIZED)'

@@ -25,6 +25,8 @@
 #define pg_proc_aclcheck(function, role, mode)                                         \
 	object_aclcheck(ProcedureRelationId, function, role, mode)
 #else
+#define RelFileLocator RelFileNode
+#define rd_locator rd_node
 #define rd_firstRelfilelocatorSubid rd_firstRelfilenodeSubid
 #endif
 

@@ -15,6 +15,7 @@
  */
 #include "postgres.h"
 
+#include "access/table.h"
 #include "access/xact.h"
 #include "catalog/namespace.h"
 #include "executor/executor.h"
@@ -45,7 +46,8 @@ typedef struct Mapper
 	EState *estate; /* its memory context holds everything, even this struct */
 	NaturalKey *natural;
 	Arguments *arguments;
-	Probe *probe; /* NULL under row security */
+	Probe *probe;	/* NULL under row security */
+	bool evaluates; /* casts, index expressions or a predicate */
 
 	/* These are made when first needed. */
 	Inserter *inserter;
@@ -147,6 +149,9 @@ mapper_create(FunctionCallInfo fcinfo, Oid table_or_index, const text *key_colum
 	mapper->arguments = arguments_create(mapper->natural, fcinfo);
 	if (check_enable_rls(mapper->natural->table, InvalidOid, true) != RLS_ENABLED)
 		mapper->probe = probe_create(mapper->natural);
+	mapper->evaluates = arguments_need_casts(mapper->arguments) ||
+						mapper->natural->has_expressions ||
+						mapper->natural->predicate != NULL;
 	mapper->generation = began;
 
 	MemoryContextSwitchTo(caller);
@@ -227,6 +232,7 @@ skgen_map(PG_FUNCTION_ARGS)
 	Mapper *mapper = fcinfo->flinfo->fn_extra;
 	Oid table_or_index = DatumGetObjectId(required_arg(fcinfo, 0, "table"));
 	const text *key_column = DatumGetTextPP(required_arg(fcinfo, 1, "key column"));
+	Relation in_use = NULL;
 	MemoryContext caller;
 	TupleTableSlot *given;
 	Datum terms[INDEX_MAX_KEYS];
@@ -238,6 +244,10 @@ skgen_map(PG_FUNCTION_ARGS)
 	if (mapper == NULL || !mapper_fits(mapper, table_or_index, key_column))
 		mapper = mapper_create(fcinfo, table_or_index, key_column);
 
+	/* An expression can call anything, but nothing can alter a table that is open. */
+	if (mapper->evaluates)
+		in_use = table_open(mapper->natural->table, NoLock);
+
 	caller = MemoryContextSwitchTo(GetPerTupleMemoryContext(mapper->estate));
 	given = arguments_to_row(mapper->arguments, fcinfo);
 	if (given == NULL || !natural_key_terms(mapper->natural, given, terms))
@@ -247,5 +257,7 @@ skgen_map(PG_FUNCTION_ARGS)
 	MemoryContextSwitchTo(caller);
 	ResetPerTupleExprContext(mapper->estate);
 
+	if (in_use != NULL)
+		table_close(in_use, NoLock);
 	PG_RETURN_INT64(key);
 }

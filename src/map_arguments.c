@@ -124,6 +124,17 @@ arguments_create(const NaturalKey *natural, FunctionCallInfo fcinfo)
 	return arguments;
 }
 
+bool
+arguments_need_casts(const Arguments *arguments)
+{
+	for (int i = 0; i < list_length(arguments->natural->columns); i++)
+	{
+		if (arguments->casts[i] != NULL)
+			return true;
+	}
+	return false;
+}
+
 static NullableDatum *
 unpack_array(const NaturalKey *natural, ArrayType *array)
 {

@@ -10,6 +10,7 @@
 typedef struct Arguments Arguments;
 
 extern Arguments *arguments_create(const NaturalKey *natural, FunctionCallInfo fcinfo);
+extern bool arguments_need_casts(const Arguments *arguments);
 extern TupleTableSlot *arguments_to_row(Arguments *arguments, FunctionCallInfo fcinfo);
 
 #endif /* SKGEN_MAP_ARGUMENTS_H */

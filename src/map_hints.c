@@ -64,22 +64,33 @@ store(Hints *hints, uint32 hash, ItemPointer tid)
 	bucket->tids[place] = *tid;
 }
 
+/* Adds zeroed items to an array that has one for each bucket. */
+static void *
+extend(const Hints *hints, void *array, Size item_size, uint32 added)
+{
+	Size size = (hints->nbuckets + added) * item_size;
+	char *extended = array == NULL ? MemoryContextAlloc(hints->context, size)
+								   : repalloc(array, size);
+
+	memset(extended + hints->nbuckets * item_size, 0, added * item_size);
+	return extended;
+}
+
 /* Doubles the buckets in place, if the allowance covers it. */
 static bool
 grow(Hints *hints)
 {
 	uint32 old_buckets = hints->nbuckets;
-	Size old_size = old_buckets * sizeof(HintBucket);
-	Size added = Max(old_size, sizeof(HintBucket));
+	uint32 added = Max(old_buckets, 1);
+	Size cost = added * (sizeof(HintBucket) + sizeof(Buffer));
 
-	if (added > *hints->allowance || !AllocSizeIsValid(old_size + added))
+	if (cost > *hints->allowance || !AllocSizeIsValid(2 * cost))
 		return false;
 
-	hints->buckets = old_buckets == 0 ? MemoryContextAlloc(hints->context, added)
-									  : repalloc(hints->buckets, old_size + added);
-	memset(hints->buckets + old_buckets, 0, added);
-	hints->nbuckets = Max(old_buckets * 2, 1);
-	*hints->allowance -= added;
+	hints->buckets = extend(hints, hints->buckets, sizeof(HintBucket), added);
+	hints->buffers = extend(hints, hints->buffers, sizeof(Buffer), added);
+	hints->nbuckets += added;
+	*hints->allowance -= cost;
 
 	/* A hint either stays in its bucket or moves to that bucket's new twin. */
 	hints->count = 0;

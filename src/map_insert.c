@@ -283,7 +283,8 @@ add_with_triggers(Inserter *inserter, TupleTableSlot *given, const Datum *asked)
 	ResultRelInfo *target = inserter->target;
 	TransitionCaptureState *transition;
 	Datum terms[INDEX_MAX_KEYS];
-	int64 key;
+	bool built;
+	int64 key = 0;
 
 	/* A trigger may keep things in fn_extra that hold for one statement only. */
 	memset(target->ri_TrigFunctions, 0,
@@ -295,14 +296,18 @@ add_with_triggers(Inserter *inserter, TupleTableSlot *given, const Datum *asked)
 	ExecBSInsertTriggers(natural->estate, target);
 
 	memcpy(terms, asked, natural->nterms * sizeof(Datum));
-	if (build_row(inserter, given))
-		store_row(inserter, asked, terms, transition);
+	built = build_row(inserter, given);
+	if (built)
+		key = store_row(inserter, asked, terms, transition);
 
 	ExecASInsertTriggers(natural->estate, target, transition);
 	AfterTriggerEndQuery(natural->estate);
 	ExecClearTuple(target->ri_TrigOldSlot);
 	ExecClearTuple(target->ri_TrigNewSlot);
 
+	if (built && !target->ri_TrigDesc->trig_insert_after_row &&
+		!target->ri_TrigDesc->trig_insert_after_statement)
+		return key;
 	if (!probe_find(inserter->probe, terms, &key))
 		natural_key_report_lost_row(natural);
 	return key;

@@ -12,6 +12,7 @@
 #include "postgres.h"
 
 #include "access/genam.h"
+#include "access/heapam.h"
 #include "access/nbtree.h"
 #include "access/table.h"
 #include "access/tableam.h"
@@ -22,17 +23,16 @@
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/plancat.h"
-#include "partitioning/partbounds.h"
-#include "partitioning/partdesc.h"
+#include "storage/bufmgr.h"
 #include "storage/lmgr.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
-#include "utils/partcache.h"
 #include "utils/snapmgr.h"
 
 #include "compat.h"
 #include "map_hints.h"
 #include "map_probe.h"
+#include "map_route.h"
 
 /* When to first think of scanning the table, and what a scan costs in searches. */
 #define FIRST_SCAN_REVIEW 256
@@ -54,6 +54,8 @@ struct Probe
 	TupleTableSlot *row;
 
 	Hints hints;
+	RelFileLocator file;
+	bool is_heap;
 	int64 searches;	   /* rows found through the index */
 	int64 scan_review; /* at how many searches to think of a scan; 0 after one */
 
@@ -98,6 +100,8 @@ create(const NaturalKey *natural, Size *allowance)
 	}
 	probe->row = make_unpinned_slot(table, table_slot_callbacks(table));
 	hints_init(&probe->hints, allowance);
+	probe->file = table->rd_locator;
+	probe->is_heap = table->rd_tableam == GetHeapamTableAmRoutine();
 	probe->scan_review = FIRST_SCAN_REVIEW;
 
 	if (table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE)
@@ -160,24 +164,75 @@ probe_remember(Probe *probe, const Datum *terms, ItemPointer tid)
 	hints_put(&probe->hints, hash_terms(probe, terms), tid);
 }
 
+/* Fetches a visible row from a heap page that the caller has pinned for the slot. */
+static bool
+fetch_from_buffer(Probe *probe, Buffer buffer, ItemPointer tid, Snapshot snapshot)
+{
+	HeapTuple tuple = &((BufferHeapTupleTableSlot *) probe->row)->base.tupdata;
+	Page page = BufferGetPage(buffer);
+	OffsetNumber offset = ItemPointerGetOffsetNumber(tid);
+	bool visible = false;
+
+	LockBuffer(buffer, BUFFER_LOCK_SHARE);
+	if (offset <= PageGetMaxOffsetNumber(page) &&
+		ItemIdIsNormal(PageGetItemId(page, offset)))
+	{
+		ItemId item = PageGetItemId(page, offset);
+
+		tuple->t_data = (HeapTupleHeader) PageGetItem(page, item);
+		tuple->t_len = ItemIdGetLength(item);
+		tuple->t_self = *tid;
+		tuple->t_tableOid = probe->natural->table;
+		visible = HeapTupleSatisfiesVisibility(tuple, snapshot, buffer);
+	}
+	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
+
+	if (visible)
+		ExecStorePinnedBufferHeapTuple(tuple, probe->row, buffer);
+	else
+		ReleaseBuffer(buffer);
+	return visible;
+}
+
 /*
- * Fetches the hinted row, if it is still alive and has this natural key.  Our
- * lock keeps VACUUM from cutting its page off the table.
+ * Fetches the row at a hinted place, if it is visible.  Our lock keeps VACUUM
+ * from cutting its page off the table.
  *
  * Under READ COMMITTED, SnapshotSelf judges one row as a new snapshot would,
- * without the cost of taking one.
+ * without the cost of taking one.  Most of what remains is opening the table and
+ * looking up the page, so try the buffer that last held it; but not under
+ * SERIALIZABLE, where the table's access method has to record the read.
  */
 static bool
-follow_hint(Probe *probe, Relation table, const Datum *terms)
+fetch_hinted(Probe *probe, ItemPointer tid)
+{
+	Snapshot snapshot =
+		IsolationUsesXactSnapshot() ? GetTransactionSnapshot() : SnapshotSelf;
+	Buffer *recent = hints_buffer(&probe->hints, tid);
+	Relation table;
+	bool visible;
+
+	if (*recent != InvalidBuffer && !IsolationIsSerializable() &&
+		ReadRecentBuffer(probe->file, MAIN_FORKNUM, ItemPointerGetBlockNumber(tid),
+						 *recent))
+		return fetch_from_buffer(probe, *recent, tid, snapshot);
+
+	table = table_open(probe->natural->table, NoLock);
+	visible = table_tuple_fetch_row_version(table, tid, snapshot, probe->row);
+	if (visible && probe->is_heap)
+		*recent = ((BufferHeapTupleTableSlot *) probe->row)->buffer;
+	table_close(table, NoLock);
+	return visible;
+}
+
+/* Fetches the hinted row, if it is still alive and has this natural key. */
+static bool
+follow_hint(Probe *probe, const Datum *terms)
 {
 	ItemPointer tid = hints_get(&probe->hints, hash_terms(probe, terms));
 	Datum found[INDEX_MAX_KEYS];
 
-	return tid != NULL &&
-		   table_tuple_fetch_row_version(
-			   table, tid,
-			   IsolationUsesXactSnapshot() ? GetTransactionSnapshot() : SnapshotSelf,
-			   probe->row) &&
+	return tid != NULL && fetch_hinted(probe, tid) &&
 		   natural_key_covers(probe->natural, probe->row) &&
 		   natural_key_terms(probe->natural, probe->row, found) &&
 		   probe_terms_equal(probe, terms, found);
@@ -313,15 +368,20 @@ await_rival(Probe *probe, Relation table, const Datum *terms)
 
 /* Leaves the row, if there is one, in probe->row. */
 static bool
-fetch_through_index(Probe *probe, Relation table, const Datum *terms)
+fetch_through_index(Probe *probe, const Datum *terms)
 {
+	Relation table = table_open(probe->natural->table, NoLock);
 	Search result;
+
+	if (probe->scan_review != 0 && probe->searches >= probe->scan_review)
+		consider_scanning(probe, table);
 
 	do
 	{
 		CHECK_FOR_INTERRUPTS();
 		result = search_index(probe, table, terms);
 	} while (result == SEARCH_NONE_VISIBLE && await_rival(probe, table, terms));
+	table_close(table, NoLock);
 
 	if (result != SEARCH_FOUND)
 		return false;
@@ -331,16 +391,11 @@ fetch_through_index(Probe *probe, Relation table, const Datum *terms)
 }
 
 static bool
-find_in_table(Probe *probe, Relation table, const Datum *terms, int64 *key)
+find_in_table(Probe *probe, const Datum *terms, int64 *key)
 {
 	const NaturalKey *natural = probe->natural;
-	bool found;
+	bool found = follow_hint(probe, terms) || fetch_through_index(probe, terms);
 
-	if (probe->scan_review != 0 && probe->searches >= probe->scan_review)
-		consider_scanning(probe, table);
-
-	found =
-		follow_hint(probe, table, terms) || fetch_through_index(probe, table, terms);
 	if (found)
 	{
 		bool isnull;
@@ -352,66 +407,14 @@ find_in_table(Probe *probe, Relation table, const Datum *terms, int64 *key)
 	return found;
 }
 
-/*
- * The partition that takes this natural key, or InvalidOid.  A unique index of
- * a partitioned table has every column of the partition key among its terms.
- */
-static Oid
-route(const NaturalKey *natural, Relation table, const Datum *terms)
-{
-	PartitionKey key = RelationGetPartitionKey(table);
-	PartitionDesc partitions = RelationGetPartitionDesc(table, true);
-	PartitionBoundInfo bounds = partitions->boundinfo;
-	Datum values[PARTITION_MAX_KEYS];
-	bool isnull[PARTITION_MAX_KEYS] = {false};
-	bool equal;
-	int offset;
-	int chosen;
-
-	if (partitions->nparts == 0)
-		return InvalidOid;
-
-	for (int i = 0; i < key->partnatts; i++)
-	{
-		int term = 0;
-
-		while (natural->index_info->ii_IndexAttrNumbers[term] != key->partattrs[i])
-			term++;
-		Assert(term < natural->nterms);
-		values[i] = terms[term];
-	}
-
-	if (key->strategy == PARTITION_STRATEGY_HASH)
-	{
-		uint64 hash = compute_partition_hash_value(key->partnatts, key->partsupfunc,
-												   key->partcollation, values, isnull);
-
-		chosen = bounds->indexes[hash % bounds->nindexes];
-	}
-	else if (key->strategy == PARTITION_STRATEGY_LIST)
-	{
-		offset = partition_list_bsearch(key->partsupfunc, key->partcollation, bounds,
-										values[0], &equal);
-		chosen = offset >= 0 && equal ? bounds->indexes[offset] : -1;
-	}
-	else
-	{
-		offset = partition_range_datum_bsearch(key->partsupfunc, key->partcollation,
-											   bounds, key->partnatts, values, &equal);
-		chosen = bounds->indexes[offset + 1];
-	}
-
-	if (chosen < 0)
-		chosen = bounds->default_index;
-	return chosen < 0 ? InvalidOid : partitions->oids[chosen];
-}
-
 static bool
-find_in_partitions(Probe *probe, Relation table, const Datum *terms, int64 *key)
+find_in_partitions(Probe *probe, const Datum *terms, int64 *key)
 {
-	Oid partition = route(probe->natural, table, terms);
+	Relation table = table_open(probe->natural->table, NoLock);
+	Oid partition = route_terms(probe->natural, table, terms);
 	PartitionProbe *entry;
 
+	table_close(table, NoLock);
 	if (!OidIsValid(partition))
 		return false;
 
@@ -434,12 +437,7 @@ find_in_partitions(Probe *probe, Relation table, const Datum *terms, int64 *key)
 bool
 probe_find(Probe *probe, const Datum *terms, int64 *key)
 {
-	Relation table = table_open(probe->natural->table, NoLock);
-	bool found;
-
 	CommandCounterIncrement();
-	found = probe->partitions != NULL ? find_in_partitions(probe, table, terms, key)
-									  : find_in_table(probe, table, terms, key);
-	table_close(table, NoLock);
-	return found;
+	return probe->partitions != NULL ? find_in_partitions(probe, terms, key)
+									 : find_in_table(probe, terms, key);
 }

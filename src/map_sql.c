@@ -102,7 +102,7 @@ deparse(const NaturalKey *natural, void *expression)
 static char *
 deparse_predicate(const NaturalKey *natural)
 {
-	return deparse(natural, make_ands_explicit(natural->index_info->ii_Predicate));
+	return deparse(natural, make_ands_explicit(natural->predicate_clauses));
 }
 
 /* Compares each term as the index does, with its operator and its collation. */

@@ -6,6 +6,7 @@
 #include "postgres.h"
 
 #include "access/genam.h"
+#include "access/htup_details.h"
 #include "access/relation.h"
 #include "access/stratnum.h"
 #include "access/sysattr.h"
@@ -21,6 +22,7 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
+#include "utils/syscache.h"
 
 #include "compat.h"
 #include "integers.h"
@@ -65,21 +67,49 @@ columns_of(List *terms)
 	return columns;
 }
 
+/* Does the index's key mention the column?  This spares opening most indexes. */
+static bool
+index_mentions(Form_pg_index form, AttrNumber attnum)
+{
+	bool has_expressions = false;
+	Relation index;
+	bool mentions;
+
+	for (int i = 0; i < form->indnkeyatts; i++)
+	{
+		if (form->indkey.values[i] == attnum)
+			return true;
+		has_expressions |= form->indkey.values[i] == InvalidAttrNumber;
+	}
+	if (!has_expressions)
+		return false;
+
+	index = index_open(form->indexrelid, AccessShareLock);
+	mentions = list_member_int(columns_of(index_terms(index)), attnum);
+	index_close(index, AccessShareLock);
+	return mentions;
+}
+
 /* Why the index is no natural key, as a DETAIL; or NULL if it is one. */
 static const char *
-index_fault(Oid index_oid, AttrNumber key_attnum)
+index_fault(Oid index, AttrNumber key_attnum)
 {
-	Relation index = index_open(index_oid, AccessShareLock);
+	HeapTuple tuple = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(index));
+	Form_pg_index form;
 	const char *fault = NULL;
 
-	if (!index->rd_index->indisunique || index->rd_rel->relam != BTREE_AM_OID)
-		fault = "It is not a unique B-tree index.";
-	else if (!index->rd_index->indisvalid)
+	if (!HeapTupleIsValid(tuple))
+		return "It has been dropped.";
+
+	form = (Form_pg_index) GETSTRUCT(tuple);
+	if (!form->indisunique || form->indisexclusion)
+		fault = "It is not a plain unique index.";
+	else if (!form->indisvalid)
 		fault = "It is not valid.";
-	else if (list_member_int(columns_of(index_terms(index)), key_attnum))
+	else if (index_mentions(form, key_attnum))
 		fault = "It contains the key column.";
 
-	index_close(index, AccessShareLock);
+	ReleaseSysCache(tuple);
 	return fault;
 }
 
@@ -124,6 +154,11 @@ check_index_is_usable(Relation table, Relation index, List *columns)
 {
 	ListCell *cell;
 
+	if (index->rd_rel->relam != BTREE_AM_OID)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cannot use index \"%s\" as a natural key",
+					   RelationGetRelationName(index)),
+				errdetail("It is not a B-tree index."));
 	if (!index->rd_index->indimmediate)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("cannot use index \"%s\" as a natural key",
@@ -208,11 +243,19 @@ describe(Relation table, Oid index_oid, const char *key_column, EState *estate)
 	natural->columns = columns_of(natural->terms);
 	check_index_is_usable(table, index, natural->columns);
 
-	/* Hide the INCLUDE columns from FormIndexDatum(). */
-	natural->nterms = IndexRelationGetNumberOfKeyAttributes(index);
-	natural->index_info = BuildIndexInfo(index);
-	natural->index_info->ii_NumIndexAttrs = natural->nterms;
-	natural->predicate = ExecPrepareQual(natural->index_info->ii_Predicate, estate);
+	natural->nterms = list_length(natural->terms);
+	natural->term_columns = palloc(natural->nterms * sizeof(AttrNumber));
+	natural->term_states = palloc0(natural->nterms * sizeof(ExprState *));
+	for (int i = 0; i < natural->nterms; i++)
+	{
+		natural->term_columns[i] = index->rd_index->indkey.values[i];
+		if (natural->term_columns[i] == InvalidAttrNumber)
+			natural->term_states[i] =
+				ExecPrepareExpr(list_nth(natural->terms, i), estate);
+	}
+	natural->has_expressions = RelationGetIndexExpressions(index) != NIL;
+	natural->predicate_clauses = RelationGetIndexPredicate(index);
+	natural->predicate = ExecPrepareQual(natural->predicate_clauses, estate);
 
 	natural->key_column = pstrdup(key_column);
 	natural->key_attnum = key_column_number(table, key_column);
@@ -304,7 +347,7 @@ natural_key_require_select(const NaturalKey *natural)
 
 	if (usage != ACLCHECK_OK)
 		aclcheck_error(usage, OBJECT_SCHEMA, get_namespace_name(schema));
-	pull_varattnos((Node *) natural->index_info->ii_Predicate, 1, &read);
+	pull_varattnos((Node *) natural->predicate_clauses, 1, &read);
 	require_column_privileges(natural->table, ACL_SELECT, read);
 }
 
@@ -315,30 +358,38 @@ natural_key_require_insert(const NaturalKey *natural)
 	require_column_privileges(natural->table, ACL_INSERT, column_set(natural));
 }
 
-/* Is the row inside the index's predicate? */
-bool
-natural_key_covers(const NaturalKey *natural, TupleTableSlot *row)
+static ExprContext *
+context_for(const NaturalKey *natural, TupleTableSlot *row)
 {
 	ExprContext *context = GetPerTupleExprContext(natural->estate);
 
 	context->ecxt_scantuple = row;
-	return ExecQual(natural->predicate, context);
+	return context;
+}
+
+/* Is the row inside the index's predicate? */
+bool
+natural_key_covers(const NaturalKey *natural, TupleTableSlot *row)
+{
+	return natural->predicate == NULL ||
+		   ExecQual(natural->predicate, context_for(natural, row));
 }
 
 /* Computes a row's terms.  Returns false if one is NULL, which matches nothing. */
 bool
 natural_key_terms(const NaturalKey *natural, TupleTableSlot *row, Datum *terms)
 {
-	bool isnull[INDEX_MAX_KEYS];
+	bool isnull = false;
 
-	GetPerTupleExprContext(natural->estate)->ecxt_scantuple = row;
-	FormIndexDatum(natural->index_info, row, natural->estate, terms, isnull);
-	for (int i = 0; i < natural->nterms; i++)
+	for (int i = 0; i < natural->nterms && !isnull; i++)
 	{
-		if (isnull[i])
-			return false;
+		if (natural->term_states[i] == NULL)
+			terms[i] = slot_getattr(row, natural->term_columns[i], &isnull);
+		else
+			terms[i] = ExecEvalExprSwitchContext(natural->term_states[i],
+												 context_for(natural, row), &isnull);
 	}
-	return true;
+	return !isnull;
 }
 
 /* A value of the key column, as a bigint. */

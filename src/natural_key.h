@@ -18,7 +18,10 @@ typedef struct NaturalKey
 	List *columns; /* attribute numbers, as the index first mentions them */
 	List *terms;   /* expressions over the table */
 	int nterms;
-	IndexInfo *index_info;
+	AttrNumber *term_columns; /* 0 for an expression */
+	ExprState **term_states;  /* NULL for a column */
+	bool has_expressions;
+	List *predicate_clauses;
 	ExprState *predicate; /* NULL unless the index is partial */
 
 	char *key_column;

@@ -32,10 +32,10 @@ step b_repeatable	{ BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM 
 step b_serializable	{ BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT count(*) FROM dim; }
 step b_new		{ SELECT skgen_map('dim', 'id', 'new'); }
 step b_old		{ SELECT skgen_map('dim', 'id', 'old'); }
-step b_old_twice
+step b_old_thrice
 {
 	SELECT skgen_map('dim', 'id', 'old')
-	FROM (SELECT CASE n WHEN 2 THEN pause() END FROM generate_series(1, 2) AS n) AS calls;
+	FROM (SELECT CASE n WHEN 3 THEN pause() END FROM generate_series(1, 3) AS n) AS calls;
 }
 step b_end		{ COMMIT; }
 step b_drawn	{ SELECT last_value FROM dim_id_seq; }
@@ -51,10 +51,10 @@ permutation a_other a_delete b_new b_old a_commit b_old
 permutation a_hold b_new a_new a_commit b_drawn
 
 # A row deleted in the middle of a statement is not returned again...
-permutation a_hold b_old_twice a_delete a_commit
+permutation a_hold b_old_thrice a_delete a_commit
 
 # ...unless the transaction's snapshot still has it.
-permutation b_repeatable a_hold b_old_twice a_delete a_commit b_end
+permutation b_repeatable a_hold b_old_thrice a_delete a_commit b_end
 
 # A row that the snapshot cannot see is a serialization failure.
 permutation b_repeatable a_new b_new a_commit b_end

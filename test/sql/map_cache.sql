@@ -38,6 +38,16 @@ SET LOCAL enable_seqscan = off;
 SELECT gives(count(*), '2', 'a new index gets the new rows') FROM dim WHERE note = 'new';
 COMMIT;
 
+CREATE FUNCTION truncates(code int) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    TRUNCATE fragile;
+    RETURN true;
+END
+$$;
+CREATE DOMAIN restless AS int CHECK (VALUE = 1 OR truncates(VALUE));
+CREATE TABLE fragile (id serial, code restless UNIQUE);
+SELECT fails('55006', $$skgen_map('fragile', 'id', n) FROM generate_series(1, 2) AS n$$);
+
 -- These two have the same 32-bit hash.
 TRUNCATE dim RESTART IDENTITY;
 CREATE TABLE words (id serial, word text UNIQUE);
@@ -70,6 +80,11 @@ SELECT gives(count(*) FILTER (WHERE CASE WHEN disturb(code, random())
                                          THEN skgen_map('dim', 'id', code) = stored_key(code) END),
              '10000', 'every answer is what a query would give just then')
 FROM (SELECT (random() * 600)::int FROM generate_series(1, 10000)) AS calls (code);
+
+CREATE TEMP TABLE brief (id serial, code int UNIQUE, filler char(500) DEFAULT '');
+SELECT gives(count(*) FILTER (WHERE skgen_map('brief', 'id', n % 100) = n % 100 + 1), '300',
+             'a temporary table, whose buffers are private, is served too')
+FROM generate_series(0, 299) AS n;
 
 -- Enough known rows that the table is scanned for hints.
 TRUNCATE dim;

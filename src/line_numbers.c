@@ -17,17 +17,15 @@
 #include "access/table.h"
 #include "catalog/partition.h"
 #include "catalog/pg_inherits.h"
-#include "common/hashfn.h"
 #include "storage/lmgr.h"
 #include "utils/lsyscache.h"
 #include "utils/partcache.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
-#include "utils/typcache.h"
 
 #include "line_index.h"
 #include "line_lock.h"
-#include "line_memo.h"
+#include "parent_memo.h"
 #include "stored_rows.h"
 
 /* What one statement keeps for one attachment of one table or partition. */
@@ -38,7 +36,6 @@ typedef struct Numberer
 	MemoryContext context;
 	IntegerColumn number;
 	ColumnValues parent;
-	TypeCacheEntry **parent_types;
 	LineLock *lock;
 
 	Oid scope;	   /* the table or partition that holds all of a row's siblings */
@@ -47,7 +44,7 @@ typedef struct Numberer
 
 	uint64 last_row; /* rows_seen, as of this statement's previous row */
 	StoredRows stored;
-	LineMemo *memo;
+	ParentMemo *memo;
 
 	/*
 	 * While the lock stays on one parent, no sibling is above the previous row.
@@ -96,7 +93,6 @@ make_numberer(const TriggerData *data)
 	Relation table = data->tg_relation;
 	Numberer *numberer = palloc0(sizeof(Numberer));
 	Oid root = attachment_root(attachment);
-	ListCell *cell;
 
 	numberer->attachment = attachment;
 	numberer->table = table;
@@ -105,15 +101,8 @@ make_numberer(const TriggerData *data)
 	column_values_init(&numberer->parent, attachment->sources);
 	numberer->scope = find_scope(table, root, attachment->sources);
 	numberer->lock = line_lock_create(root);
-	numberer->memo = line_memo_create(&numberer->parent, RelationGetDescr(table));
+	numberer->memo = parent_memo_create(&numberer->parent, RelationGetDescr(table));
 	stored_rows_init(&numberer->stored, data);
-
-	numberer->parent_types =
-		palloc(list_length(attachment->sources) * sizeof(TypeCacheEntry *));
-	foreach (cell, attachment->sources)
-		numberer->parent_types[foreach_current_index(cell)] =
-			lookup_type_cache(get_atttype(attachment->table, lfirst_int(cell)),
-							  TYPECACHE_HASH_PROC_FINFO);
 	return numberer;
 }
 
@@ -160,29 +149,6 @@ sibling_indexes(Numberer *numberer)
 		MemoryContextSwitchTo(caller);
 	}
 	return numberer->indexes;
-}
-
-/* Equal parents hash alike.  A column of a type with no hash is left out. */
-static uint32
-hash_parent(const Numberer *numberer)
-{
-	uint32 hash = 0;
-	ListCell *cell;
-
-	foreach (cell, numberer->parent.columns)
-	{
-		int i = foreach_current_index(cell);
-		FmgrInfo *function = &numberer->parent_types[i]->hash_proc_finfo;
-		Oid collation =
-			TupleDescAttr(RelationGetDescr(numberer->table), lfirst_int(cell) - 1)
-				->attcollation;
-
-		if (OidIsValid(function->fn_oid))
-			hash = hash_combine(
-				hash, DatumGetUInt32(FunctionCall1Coll(function, collation,
-													   numberer->parent.values[i])));
-	}
-	return hash;
 }
 
 static uint64
@@ -284,7 +250,7 @@ follows_last_row(Numberer *numberer)
 	if (interrupted)
 		numberer->ceiling = PG_INT64_MAX;
 	if (interrupted || !was_stored)
-		line_memo_clear(numberer->memo);
+		parent_memo_clear(numberer->memo);
 	return was_stored && !interrupted;
 }
 
@@ -307,8 +273,8 @@ number_after(const Numberer *numberer, int64 highest)
 static int64
 claim_number(Numberer *numberer, int64 supplied, bool parent_changed, bool in_sequence)
 {
-	uint32 parent_hash = hash_parent(numberer);
-	int64 *remembered = line_memo_find(numberer->memo, parent_hash);
+	uint32 parent_hash = parent_memo_hash(numberer->memo);
+	int64 *remembered = parent_memo_find(numberer->memo, parent_hash);
 	int64 highest =
 		remembered ? *remembered : lock_highest(numberer, parent_hash, parent_changed);
 	int64 number = supplied != 0 ? supplied : number_after(numberer, highest);
@@ -323,7 +289,7 @@ claim_number(Numberer *numberer, int64 supplied, bool parent_changed, bool in_se
 	if (remembered)
 		*remembered = number;
 	else if (in_sequence)
-		line_memo_add(numberer->memo, parent_hash, number);
+		parent_memo_add(numberer->memo, parent_hash, number);
 	return number;
 }
 

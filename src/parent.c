@@ -23,6 +23,7 @@
 #include "columns.h"
 #include "parent.h"
 #include "parent_keys.h"
+#include "parent_memo.h"
 #include "rights.h"
 
 #define NO_POSITION (-1)
@@ -52,8 +53,7 @@ struct ParentLink
 	IntegerColumn blank;
 
 	SPIPlanPtr plans[2]; /* with and without the blank column */
-	bool has_answer;	 /* for the values in "reference" */
-	int64 answer;
+	ParentMemo *memo;	 /* of the partitions that were looked up */
 };
 
 /* Plans outlive the statement, or single-row inserts would each make one. */
@@ -104,6 +104,7 @@ parent_link_open(Relation child, const Attachment *attachment)
 	link->parent = attachment->parent;
 	foreign_key_find(&link->foreign_key, child, attachment);
 	column_values_init(&link->reference, attachment->sources);
+	link->memo = parent_memo_create(&link->reference, RelationGetDescr(child));
 
 	parent = table_open(link->parent, AccessShareLock);
 	keys = parent_keys_find(parent, &link->foreign_key);
@@ -280,9 +281,9 @@ partition_of_result(ParentLink *link)
 	return partition;
 }
 
-/* Sets the answer, if the parent with these values is there. */
+/* False if no parent has these values. */
 static bool
-look_up(ParentLink *link, Datum *values, bool skip_blank)
+look_up(ParentLink *link, Datum *values, bool skip_blank, int64 *partition)
 {
 	char nulls[INDEX_MAX_KEYS];
 	Oid caller;
@@ -324,7 +325,7 @@ look_up(ParentLink *link, Datum *values, bool skip_blank)
 						column_name_of(link->child, link->blank.number)));
 	found = SPI_processed > 0;
 	if (found)
-		link->answer = partition_of_result(link);
+		*partition = partition_of_result(link);
 	SPI_finish();
 	return found;
 }
@@ -345,7 +346,7 @@ deduce(ParentLink *link, TupleTableSlot *row, int64 *partition)
  * of its key first, which is wrong only for keys that came from elsewhere.
  */
 static bool
-look_up_without_partition(ParentLink *link, TupleTableSlot *row)
+look_up_without_partition(ParentLink *link, TupleTableSlot *row, int64 *partition)
 {
 	Datum values[INDEX_MAX_KEYS];
 	int64 guess;
@@ -355,10 +356,10 @@ look_up_without_partition(ParentLink *link, TupleTableSlot *row)
 	{
 		values[link->blank_position] =
 			integer_column_datum(&link->blank, link->child, guess);
-		if (look_up(link, values, false))
+		if (look_up(link, values, false, partition))
 			return true;
 	}
-	return look_up(link, values, true);
+	return look_up(link, values, true, partition);
 }
 
 static void
@@ -382,26 +383,19 @@ require_reference(const ParentLink *link)
 	}
 }
 
-int64
-parent_partition(ParentLink *link, TupleTableSlot *row, const Layout *child_layout)
+static int64
+read_partition(ParentLink *link, TupleTableSlot *row)
 {
-	KeyRange range;
-	bool found;
+	uint32 hash = parent_memo_hash(link->memo);
+	const int64 *remembered = parent_memo_find(link->memo, hash);
+	int64 partition;
 
-	if (!column_values_read(&link->reference, row) && link->has_answer)
-		return link->answer;
-	require_reference(link);
+	if (remembered != NULL)
+		return *remembered;
 
-	if (link->blank_position != NO_POSITION)
-		found = integer_column_read(&link->blank, row, &link->answer) ||
-				look_up_without_partition(link, row);
-	else
-		/* A partition that the child lacks more likely means a wrong parent. */
-		found = (deduce(link, row, &link->answer) &&
-				 layout_range(child_layout, link->answer, &range)) ||
-				look_up(link, link->reference.values, false);
-
-	if (!found)
+	if (link->blank_position != NO_POSITION
+			? !look_up_without_partition(link, row, &partition)
+			: !look_up(link, link->reference.values, false, &partition))
 		ereport(ERROR, errcode(ERRCODE_FOREIGN_KEY_VIOLATION),
 				errmsg("parent of a new row of table \"%s\" does not exist",
 					   RelationGetRelationName(link->child)),
@@ -409,6 +403,25 @@ parent_partition(ParentLink *link, TupleTableSlot *row, const Layout *child_layo
 				errhint("Insert the parent first."),
 				errtableconstraint(link->child,
 								   get_constraint_name(link->foreign_key.oid)));
-	link->has_answer = true;
-	return link->answer;
+	parent_memo_add(link->memo, hash, partition);
+	return partition;
+}
+
+int64
+parent_partition(ParentLink *link, TupleTableSlot *row, const Layout *child_layout)
+{
+	int64 partition;
+	KeyRange range;
+	bool is_known;
+
+	column_values_read(&link->reference, row);
+	require_reference(link);
+
+	if (link->blank_position != NO_POSITION)
+		is_known = integer_column_read(&link->blank, row, &partition);
+	else
+		/* A partition that the child lacks more likely means a wrong parent. */
+		is_known = deduce(link, row, &partition) &&
+				   layout_range(child_layout, partition, &range);
+	return is_known ? partition : read_partition(link, row);
 }

@@ -65,7 +65,7 @@ def keys() -> Iterator[Workload]:
     yield Workload("Attached table, single rows", SINGLE_ROWS, setup, one_row)
 
 
-def parents() -> Workload:
+def parents() -> Iterator[Workload]:
     setup = KEYSPACES + """
         CREATE TABLE parent (id bigint PRIMARY KEY, part int);
         INSERT INTO parent SELECT g, g % 4 FROM generate_series(0, {n} / 5) AS g;
@@ -77,8 +77,9 @@ def parents() -> Workload:
         "NEW.id := (NEW.part::bigint << 33) + nextval('cached')",
         "skgen_attach('ours', 'id', 'k', parent => 'parent', partition_column => 'part')",
     )
-    load = inserts(f"g / 5 FROM {SERIES}", "g")
-    return Workload("Attached table, parent", LINES, setup, load, {PEER: 1.5})
+    for name, parent in {"parent": "g / 5", "parents interleaved": "g % ({n} / 5)"}.items():
+        load = inserts(f"{parent} FROM {SERIES}", "g")
+        yield Workload(f"Attached table, {name}", LINES, setup, load, {PEER: 1.5})
 
 
 def lines(foreign_key: str) -> str:
@@ -105,5 +106,5 @@ def line_numbers() -> Iterator[Workload]:
 
 def workloads(_version: int) -> Iterator[Workload]:
     yield from keys()
-    yield parents()
+    yield from parents()
     yield from line_numbers()

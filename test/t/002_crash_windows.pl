@@ -120,6 +120,17 @@ survives_crash(
 	});
 
 survives_crash(
+	'a key supplied to an attached table, where a rollback has been',
+	sub {
+		$server->sql(
+			"ALTER TABLE $_[0] ALTER key DROP DEFAULT;
+			 SELECT skgen_attach('$_[0]', 'key', '$_[0]');
+			 BEGIN; INSERT INTO $_[0] VALUES (5000); ROLLBACK;
+			 INSERT INTO $_[0] VALUES (5000)");
+		return;
+	});
+
+survives_crash(
 	'a run drawn from by the transaction that starts it',
 	sub {
 		$server->sql(

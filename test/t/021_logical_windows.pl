@@ -124,6 +124,13 @@ my %cases = (
 		commit("SELECT skgen_advance('$_[1]', 0, 5000)");
 		return 4999;
 	},
+	supplied_after_rollback => sub {
+		commit(
+			"ALTER TABLE $_[1] ALTER key DROP DEFAULT;
+			 SELECT skgen_attach('$_[1]', 'key', '$_[1]')");
+		my $key = commit("BEGIN; SELECT $_[0]; ROLLBACK");
+		commit("INSERT INTO $_[1] VALUES ($key)");
+	},
 	synced_after_rollback => sub {
 		commit("INSERT INTO $_[1] VALUES (5000)");
 		commit("BEGIN; SELECT skgen_reserve('$_[1]', 0, 6000); ROLLBACK");

@@ -1,25 +1,6 @@
-\set ECHO none
-\pset format unaligned
-\pset tuples_only on
-SET client_min_messages = warning;
 -- skgen_attach and skgen_detach on ordinary tables.
-BEGIN;
-CREATE ROLE regress_owner;
-GRANT CREATE ON SCHEMA public TO regress_owner;
-
-SET ROLE regress_owner;
-SELECT * FROM no_plan();
-
-CREATE FUNCTION pg_temp.hint_of(statement text) RETURNS text LANGUAGE plpgsql AS $$
-DECLARE
-    hint text;
-BEGIN
-    EXECUTE statement;
-    RETURN NULL;
-EXCEPTION WHEN OTHERS THEN
-    GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
-    RETURN hint;
-END $$;
+\set ECHO none
+\i test/begin.psql
 
 -- Partition p of each keyspace holds the keys from p * 1000.
 SELECT FROM unnest('{turns,tenants,people,visits,events,old,odd,pairs}'::text[]) AS name,
@@ -87,8 +68,8 @@ SELECT is_empty($$SELECT * FROM events WHERE id / 1000 IS DISTINCT FROM skgen_ke
 CREATE TABLE old (id serial, tenant int DEFAULT 0, n bigint GENERATED ALWAYS AS IDENTITY);
 INSERT INTO old SELECT FROM generate_series(1, 20);
 SELECT throws_ok($$SELECT skgen_attach('old', 'id', 'old')$$, '55000', 'column "id" of table public.old has a default');
-SELECT is(pg_temp.hint_of($$SELECT skgen_attach('old', 'n', 'old')$$), 'ALTER TABLE public.old ALTER COLUMN n DROP IDENTITY;');
-SELECT lives_ok(pg_temp.hint_of($$SELECT skgen_attach('old', 'id', 'old')$$), 'the hint removes the default');
+SELECT is((failure($$SELECT skgen_attach('old', 'n', 'old')$$)).hint, 'ALTER TABLE public.old ALTER COLUMN n DROP IDENTITY;');
+SELECT lives_ok((failure($$SELECT skgen_attach('old', 'id', 'old')$$)).hint, 'the hint removes the default');
 SELECT FROM skgen_attach('old', 'id', 'old', partition_from => 'tenant');
 SELECT results_eq('INSERT INTO old DEFAULT VALUES RETURNING id', 'VALUES (21)', 'attaching moves past the keys there');
 SELECT throws_ok($$SELECT skgen_attach('old', 'id', 'odd')$$, '42710', NULL, 'a column is attached once');
@@ -168,7 +149,6 @@ FROM (VALUES ($$NULL, 'id', 'odd'$$, '22004'), ($$'t', NULL, 'odd'$$, '22004'), 
              ($$'t', 'id', 'odd', key_by => '{}'$$, '22023'), ($$'t', 'id', 'odd', key_by => '{n,NULL}'$$, '22004'),
              ($$'t', 'id', 'odd', key_by => '{doc}'$$, '42883'), ($$'t', 'id', 'runs', key_by => '{n}'$$, '55000'),
              ($$'t', 'id', 'odd', key_by => '{n}', partition_column => 'n'$$, '22023')) AS refused (arguments, state);
-SELECT is(pg_temp.hint_of($$SELECT skgen_attach('t', ' "ID"', 'odd')$$), $$Perhaps you meant 'id'.$$, 'a near miss gets a hint');
+SELECT is((failure($$SELECT skgen_attach('t', ' "ID"', 'odd')$$)).hint, $$Perhaps you meant 'id'.$$, 'a near miss gets a hint');
 
-SELECT * FROM finish();
-ROLLBACK;
+\i test/end.psql

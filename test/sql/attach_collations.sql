@@ -1,16 +1,12 @@
-\set ECHO none
-\pset format unaligned
-\pset tuples_only on
-SET client_min_messages = warning;
 -- Keys and line numbers under a collation that calls different strings equal.
+\set ECHO none
 SELECT NOT EXISTS (SELECT FROM pg_collation WHERE collname = 'und-x-icu') AS lacks_icu \gset
 \if :lacks_icu
 \echo 1..0 # SKIP this server was built without ICU
 \quit
 \endif
+\i test/begin.psql
 
-BEGIN;
-SELECT * FROM no_plan();
 CREATE COLLATION any_case (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
 SELECT FROM skgen_create('wide', minimum_value => -1, partitions => 1000000, partition_size => 1000);
 
@@ -29,5 +25,4 @@ SELECT is_empty($$SELECT * FROM events WHERE id / 1000 IS DISTINCT FROM skgen_ke
                 'key_by follows the column''s collation');
 SELECT is(array_agg(line ORDER BY id), '{1,2,3,4,5,6}', 'and so do line numbers') FROM events WHERE region = 'eu';
 
-SELECT * FROM finish();
-ROLLBACK;
+\i test/end.psql

@@ -1,15 +1,6 @@
-\set ECHO none
-\pset format unaligned
-\pset tuples_only on
-SET client_min_messages = warning;
 -- Parent-child affinity.
-BEGIN;
-CREATE ROLE regress_owner;
-GRANT CREATE ON SCHEMA public TO regress_owner;
-GRANT CREATE ON DATABASE :"DBNAME" TO regress_owner;
-
-SET ROLE regress_owner;
-SELECT * FROM no_plan();
+\set ECHO none
+\i test/begin.psql
 
 -- Partition p of each keyspace holds the keys from p * 1000.
 SELECT FROM unnest('{parents,children}'::text[]) AS name,
@@ -39,7 +30,9 @@ SELECT throws_ok($$INSERT INTO notes (code) VALUES ('none')$$, '23503', 'parent 
 SELECT throws_ok('INSERT INTO items (order_id) VALUES (-1)', '22023', 'parent of a new row of table "items" is in no partition');
 SELECT lives_ok('INSERT INTO items VALUES (7, NULL)', 'a row with its own key needs no parent');
 
-CREATE SCHEMA "Else where";
+RESET ROLE;
+CREATE SCHEMA "Else where" AUTHORIZATION regress_owner;
+SET ROLE regress_owner;
 ALTER TABLE orders RENAME TO "Re named";
 ALTER TABLE "Re named" RENAME code TO "Co de";
 ALTER TABLE "Re named" SET SCHEMA "Else where";
@@ -101,5 +94,4 @@ SELECT throws_ok($$SELECT skgen_attach('transfers', 'id', 'children', parent => 
 SELECT throws_ok($$SELECT skgen_attach('transfers', 'id', 'children', parent => 'tree')$$, '55000',
                  'table public.transfers has no foreign key to table public.tree');
 
-SELECT * FROM finish();
-ROLLBACK;
+\i test/end.psql

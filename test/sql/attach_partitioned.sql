@@ -1,25 +1,6 @@
-\set ECHO none
-\pset format unaligned
-\pset tuples_only on
-SET client_min_messages = warning;
 -- skgen_attach on declaratively partitioned tables.
-BEGIN;
-CREATE ROLE regress_owner;
-GRANT CREATE ON SCHEMA public TO regress_owner;
-
-SET ROLE regress_owner;
-SELECT * FROM no_plan();
-
-CREATE FUNCTION pg_temp.hint_of(statement text) RETURNS text LANGUAGE plpgsql AS $$
-DECLARE
-    hint text;
-BEGIN
-    EXECUTE statement;
-    RETURN NULL;
-EXCEPTION WHEN OTHERS THEN
-    GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
-    RETURN hint;
-END $$;
+\set ECHO none
+\i test/begin.psql
 
 -- Partition p of each keyspace holds the keys from p * 1000.
 SELECT FROM unnest('{ranged,listed,tenants,refused,people}'::text[]) AS name,
@@ -37,7 +18,7 @@ SELECT results_eq('SELECT id::int, part FROM ranged ORDER BY note', 'VALUES (0, 
 INSERT INTO ranged (id) VALUES (1500);
 SELECT results_eq('INSERT INTO ranged DEFAULT VALUES RETURNING id::int', 'VALUES (1501)', 'and goes on past a supplied key');
 SELECT results_eq($$SELECT tbl FROM skgen_attachments$$, $$VALUES ('ranged'::regclass)$$, 'partitions are not listed');
-SELECT is(pg_temp.hint_of($$SELECT skgen_detach('ranged_0', 'id')$$), $$Perhaps you meant: SELECT skgen_detach('public.ranged', 'id');$$);
+SELECT is((failure($$SELECT skgen_detach('ranged_0', 'id')$$)).hint, $$Perhaps you meant: SELECT skgen_detach('public.ranged', 'id');$$);
 SELECT throws_ok($$SELECT skgen_attach('ranged_0', 'id', 'listed')$$, '42710', NULL, 'a partition is attached with its table');
 SELECT FROM skgen_detach('ranged', 'id');
 SELECT is_empty($$SELECT * FROM pg_attrdef WHERE adrelid::regclass::text LIKE 'ranged%'$$, 'detaching removes the defaults');
@@ -81,8 +62,8 @@ DECLARE
 BEGIN
     RETURN NEXT throws_ok(attach, '55000', 'cannot fill column "id", because table public.refused is partitioned by it',
                           'refused' || arguments);
-    EXECUTE rtrim(pg_temp.hint_of(attach), ';') || ' RETURNING *' INTO inserted USING 1000, 1;
-    RETURN NEXT is(ARRAY[inserted.part, inserted.id / 1000], '{1,1}', pg_temp.hint_of(attach));
+    EXECUTE rtrim((failure(attach)).hint, ';') || ' RETURNING *' INTO inserted USING 1000, 1;
+    RETURN NEXT is(ARRAY[inserted.part, inserted.id / 1000], '{1,1}', (failure(attach)).hint);
 END $$;
 SELECT FROM skgen_next_partition('refused');
 SELECT pg_temp.follow_hint(arguments)
@@ -96,5 +77,4 @@ SELECT FROM skgen_attach('by_day', 'id', 'refused', parent => 'people');
 SELECT results_eq('INSERT INTO by_day (person, day) VALUES (1000, 5) RETURNING id::int / 1000', 'VALUES (1)',
                   'any strategy works where other columns route');
 
-SELECT * FROM finish();
-ROLLBACK;
+\i test/end.psql

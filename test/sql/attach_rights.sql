@@ -1,16 +1,11 @@
-\set ECHO none
-\pset format unaligned
-\pset tuples_only on
-SET client_min_messages = warning;
 -- Whose rights an attachment uses, and triggers that were written by hand.
-BEGIN;
-CREATE ROLE regress_owner;
-GRANT CREATE ON SCHEMA public TO regress_owner;
+\set ECHO none
+\i test/begin.psql
+
+RESET ROLE;
 CREATE ROLE regress_clerk;
-CREATE ROLE regress_other;
 GRANT CREATE ON SCHEMA public TO regress_other;
 SET ROLE regress_owner;
-SELECT * FROM no_plan();
 
 SELECT FROM unnest('{orders,routed}'::text[]) AS name,
             skgen_create(name, minimum_value => -1, partitions => 2, partition_size => 1000);
@@ -113,5 +108,7 @@ FROM (VALUES ('', $$fill_key('round_robin', 'mine')$$, '39P01'),
      AS t (condition, call, state);
 SELECT throws_ok('SELECT skgen_catalog.fill_key()', '39P01', 'function "fill_key" must be called as a trigger');
 
-SELECT * FROM finish();
-ROLLBACK;
+RESET ROLE;
+DROP OWNED BY regress_clerk;
+DROP ROLE regress_clerk;
+\i test/end.psql

@@ -1,14 +1,6 @@
-\set ECHO none
-\pset format unaligned
-\pset tuples_only on
-SET client_min_messages = warning;
 -- skgen_key_by: pinned values, agreement between types, spread and growth.
-BEGIN;
-CREATE ROLE regress_owner;
-GRANT CREATE ON SCHEMA public TO regress_owner;
-CREATE ROLE regress_stranger;
-SET ROLE regress_owner;
-SELECT * FROM no_plan();
+\set ECHO none
+\i test/begin.psql
 
 DO $$ BEGIN
     PERFORM skgen_create('wide', partitions => 1000000);
@@ -71,9 +63,8 @@ FROM (VALUES ($$'open', 1$$, '55000'), ($$'missing', 1$$, '42704'), ($$NULL, 1$$
 CREATE OPERATOR ### (FUNCTION = skgen_key_by, LEFTARG = text, RIGHTARG = "any");
 SELECT throws_ok($$SELECT 'wide' ### 1$$, '0A000', 'skgen_key_by must be called as a function');
 
-SET ROLE regress_stranger;
+SET ROLE regress_other;
 SELECT throws_ok($$SELECT skgen_key_by('wide', 1)$$, '42501', NULL, 'it needs the right to see the keyspace');
 SET ROLE regress_owner;
 
-SELECT * FROM finish();
-ROLLBACK;
+\i test/end.psql

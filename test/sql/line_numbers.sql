@@ -1,14 +1,6 @@
-\set ECHO none
-\pset format unaligned
-\pset tuples_only on
-SET client_min_messages = warning;
 -- skgen_attach_line_numbers in one connection.
-BEGIN;
-CREATE ROLE regress_owner;
-GRANT CREATE ON SCHEMA public TO regress_owner;
-CREATE ROLE regress_clerk;
-SET ROLE regress_owner;
-SELECT * FROM no_plan();
+\set ECHO none
+\i test/begin.psql
 
 CREATE TABLE lines (doc int, line smallint, sku text, PRIMARY KEY (doc, line), UNIQUE (doc, sku));
 INSERT INTO lines VALUES (1, 7, 'old'), (2, -3, 'negative');
@@ -31,6 +23,7 @@ WHEN NOT MATCHED THEN INSERT (doc, sku) VALUES (5, s.sku);
 SELECT is(string_agg(line || sku, ' ' ORDER BY line), '1a 2replaced 3c 4added 5e 6f', 'an upsert replaces, and a dropped row leaves no gap')
 FROM lines WHERE doc = 5;
 
+BEGIN;
 SAVEPOINT undone;
 INSERT INTO lines (doc) VALUES (6), (6);
 ROLLBACK TO undone;
@@ -50,11 +43,12 @@ INSERT INTO lines (doc) SELECT generate_series(100, 20099);
 DO $$ BEGIN FOR doc IN 100..199 LOOP PERFORM add_line(doc); END LOOP; END $$;
 SELECT cmp_ok(count(*), '<=', 16::bigint, 'locks do not pile up, over parents or over statements')
 FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid();
+COMMIT;
 
-GRANT INSERT ON lines TO regress_clerk;
+GRANT INSERT ON lines TO regress_other;
 CREATE POLICY blind ON lines FOR INSERT WITH CHECK (true);
 ALTER TABLE lines ENABLE ROW LEVEL SECURITY;
-SET ROLE regress_clerk;
+SET ROLE regress_other;
 INSERT INTO lines (doc, sku) VALUES (1, 'clerk');
 SET ROLE regress_owner;
 SELECT is(line::int, 10, 'rows that the inserter cannot see count') FROM lines WHERE sku = 'clerk';
@@ -144,5 +138,4 @@ FROM (VALUES ($$'t', 'line', NULL$$, '22004'), ($$'t', NULL, '{doc}'$$, '22004')
              ($$'t', 'one', '{doc}'$$, '55000'), ($$'t', 'txt', '{doc}'$$, '42804'), ($$'t', 'routes', '{doc}'$$, '55000'),
              ($$'t', 'line', '{js}'$$, '42704'), ($$'lines', 'line', '{sku}'$$, '42710')) AS refused (arguments, state);
 
-SELECT * FROM finish();
-ROLLBACK;
+\i test/end.psql

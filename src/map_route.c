@@ -22,7 +22,7 @@ route_terms(const NaturalKey *natural, Relation table, const Datum *terms)
 	PartitionKey key = RelationGetPartitionKey(table);
 	PartitionDesc partitions = RelationGetPartitionDesc(table, true);
 	PartitionBoundInfo bounds = partitions->boundinfo;
-	Datum values[PARTITION_MAX_KEYS];
+	Datum values[PARTITION_MAX_KEYS] = {0};
 	bool isnull[PARTITION_MAX_KEYS] = {false};
 	bool equal;
 	int offset;

@@ -25,7 +25,8 @@ CREATE TABLE skgen_catalog.keyspaces (
     run bigint NOT NULL,
     run_id bigint NOT NULL UNIQUE,
     starting_value bigint NOT NULL,
-    started_at timestamptz NOT NULL
+    started_at timestamptz NOT NULL,
+    previous_run_id bigint
 ) USING heap;
 COMMENT ON TABLE skgen_catalog.keyspaces IS 'each keyspace with its current run';
 

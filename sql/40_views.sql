@@ -5,7 +5,7 @@ CREATE FUNCTION skgen_catalog.list_keyspaces() RETURNS TABLE (
     first_partition bigint, partition_size bigint, minimum_value bigint,
     maximum_value bigint, initial_value bigint, cycle boolean, key_bits integer,
     block_size bigint, run bigint, run_id bigint, starting_value bigint,
-    started_at timestamptz, last_offset bigint, owned boolean
+    started_at timestamptz, previous_run_id bigint, last_offset bigint, owned boolean
 ) LANGUAGE c PARALLEL RESTRICTED ROWS 20 AS 'MODULE_PATHNAME', 'skgen_list_keyspaces';
 COMMENT ON FUNCTION skgen_catalog.list_keyspaces IS 'the rows of skgen_keyspaces';
 

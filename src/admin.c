@@ -197,7 +197,7 @@ skgen_alter(PG_FUNCTION_ARGS)
 	if (ranges_change)
 		keyspace_lock(keyspace.name, RangesLock);
 
-	keyspace_store(&keyspace);
+	keyspace_update(&keyspace);
 	PG_RETURN_VOID();
 }
 
@@ -252,7 +252,7 @@ set_right_to_draw(FunctionCallInfo fcinfo, bool granted)
 	if (granted != held)
 	{
 		keyspace.grantees = granted ? lappend(others, role) : others;
-		keyspace_store(&keyspace);
+		keyspace_update(&keyspace);
 	}
 	PG_RETURN_VOID();
 }

@@ -132,6 +132,17 @@ prepare_for_change(const Keyspace *before, const Keyspace *after)
 						 after->layout.partitions != before->layout.partitions ||
 						 after->layout.key_bits != before->layout.key_bits;
 
+	/* The origin is behind, as an old primary can be.  Its run's offsets are gone. */
+	if (run_ends && after != NULL && after->previous_run_id != before->run_id)
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("arriving change to keyspace \"%s\" is for another run",
+				   before->name),
+			errdetail(
+				"A run was started here that the sender knows nothing of. Leaving it could repeat keys."),
+			errhint(
+				"Make the change on this server, and drop the subscription or skip its transaction."));
+
 	keyspace_lock(before->name, ranges_change ? RangesLock : SettingsLock);
 	if (run_ends)
 		runs_discard_current(before);

@@ -19,6 +19,7 @@
 #include "catalog/dependency.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_namespace.h"
+#include "commands/extension.h"
 #include "commands/trigger.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
@@ -40,6 +41,14 @@ static const char *const table_names[] = {
 static Oid schema_oid;
 static Oid table_oids[lengthof(table_names)];
 
+static bool
+belongs_to_skgen(Oid schema)
+{
+	Oid extension = getExtensionOfObject(NamespaceRelationId, schema);
+
+	return OidIsValid(extension) && extension == get_extension_oid("skgen", true);
+}
+
 Oid
 catalog_relid(CatalogTable table)
 {
@@ -49,9 +58,7 @@ catalog_relid(CatalogTable table)
 		Oid relid = get_relname_relid(table_names[table], schema);
 
 		/* A running query can outlive the extension, and anyone may reuse the name. */
-		if (!OidIsValid(relid) ||
-			(schema != schema_oid &&
-			 !OidIsValid(getExtensionOfObject(NamespaceRelationId, schema))))
+		if (!OidIsValid(relid) || (schema != schema_oid && !belongs_to_skgen(schema)))
 			ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 					errmsg("table \"%s.%s\" of extension \"skgen\" does not exist",
 						   CATALOG_SCHEMA, table_names[table]),
@@ -173,7 +180,13 @@ catalog_scan_any(CatalogScan *scan, ScanDirection direction)
 	return systable_getnext_ordered(scan->rows, direction);
 }
 
-/* The next row that was there when the scan began. */
+/* Was the current row there when the scan began? */
+bool
+catalog_scan_is_visible(CatalogScan *scan)
+{
+	return table_tuple_satisfies_snapshot(scan->table, scan->rows->slot, scan->now);
+}
+
 HeapTuple
 catalog_scan_visible(CatalogScan *scan, ScanDirection direction)
 {
@@ -181,8 +194,7 @@ catalog_scan_visible(CatalogScan *scan, ScanDirection direction)
 
 	do
 		row = catalog_scan_any(scan, direction);
-	while (row != NULL &&
-		   !table_tuple_satisfies_snapshot(scan->table, scan->rows->slot, scan->now));
+	while (row != NULL && !catalog_scan_is_visible(scan));
 	return row;
 }
 

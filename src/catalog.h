@@ -37,6 +37,7 @@ extern int64 catalog_random_id(void);
 extern void catalog_scan_begin(CatalogScan *scan, CatalogTable table, LOCKMODE mode,
 							   int nkeys, ScanKey keys);
 extern HeapTuple catalog_scan_any(CatalogScan *scan, ScanDirection direction);
+extern bool catalog_scan_is_visible(CatalogScan *scan);
 extern HeapTuple catalog_scan_visible(CatalogScan *scan, ScanDirection direction);
 extern void catalog_scan_delete(CatalogScan *scan, HeapTuple row);
 extern void catalog_scan_end(CatalogScan *scan);

@@ -53,8 +53,13 @@ static MemoryContext claims_context;
 static List *runs;
 static pointers_hash *runs_by_id;
 
-/* Has the pre-commit callback run? */
-static bool settled;
+/* Past RUNNING, the callback that settles the claims has been called. */
+static enum
+{
+	RUNNING,
+	COMMITTING,
+	PREPARING
+} phase;
 
 static void *
 lookup(pointers_hash *table, int64 key)
@@ -113,6 +118,15 @@ claims_list(int64 run_id)
 	const RunClaims *run = lookup(runs_by_id, run_id);
 
 	return run != NULL ? run->first : NULL;
+}
+
+/* The claim on one partition of a run, or NULL. */
+const Claim *
+claims_find(int64 run_id, int64 partition)
+{
+	const RunClaims *run = lookup(runs_by_id, run_id);
+
+	return run != NULL ? lookup(run->by_partition, partition) : NULL;
 }
 
 SharedRun *
@@ -181,7 +195,10 @@ write_offset(RunClaims *run, Claim *claim, void (*insert)(StoredOffset *))
 						   .used = (int64) pg_atomic_read_u64(&claim->counter->ahead),
 						   .drawn = claim->drawn};
 
-	if (offset.used < claim->needed)
+	/* No one can lean on a prepared transaction's row, so it need reach no further. */
+	if (phase == PREPARING && insert == offsets_insert)
+		offset.used = claim->needed;
+	else if (offset.used < claim->needed)
 	{
 		offset.used = claim->needed;
 		if (claim->padded)
@@ -280,7 +297,7 @@ claim_secure_draw(RunClaims *run, Claim *claim)
 		claim->safe = claim->written;
 	}
 
-	if (settled)
+	if (phase != RUNNING)
 		settle_claim(run, claim);
 }
 
@@ -289,7 +306,7 @@ void
 claim_secure_move(RunClaims *run, Claim *claim, int64 used)
 {
 	claim->needed = Max(claim->needed, used);
-	if (settled)
+	if (phase != RUNNING)
 		settle_claim(run, claim);
 }
 
@@ -338,7 +355,7 @@ has_ended(const RunClaims *run)
 }
 
 static void
-settle(bool committing)
+settle(void)
 {
 	List *ended = NIL;
 	ListCell *cell;
@@ -358,7 +375,7 @@ settle(bool committing)
 	}
 
 	/* Here an error is still allowed.  Should the commit fail, this is an eviction. */
-	if (committing)
+	if (phase == COMMITTING)
 		counters_forget(ended);
 }
 
@@ -420,12 +437,14 @@ release(bool aborted)
 static void
 on_transaction_event(XactEvent event, void *arg)
 {
-	settled = event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE;
+	phase = event == XACT_EVENT_PRE_COMMIT	  ? COMMITTING
+			: event == XACT_EVENT_PRE_PREPARE ? PREPARING
+											  : RUNNING;
 	if (runs == NIL)
 		return;
 
-	if (settled)
-		settle(event == XACT_EVENT_PRE_COMMIT);
+	if (phase != RUNNING)
+		settle();
 	else
 	{
 		if (event == XACT_EVENT_COMMIT)

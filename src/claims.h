@@ -62,6 +62,7 @@ claims_recent(const RunClaims *run, int64 partition)
 extern RunKey claims_run_key(int64 run_id);
 extern RunClaims *claims_on_run(const Keyspace *keyspace);
 extern const Claim *claims_list(int64 run_id);
+extern const Claim *claims_find(int64 run_id, int64 partition);
 extern SharedRun *claims_shared_run(RunClaims *run);
 extern Claim *claims_take(RunClaims *run, int64 partition, KeyRange range);
 

@@ -215,45 +215,65 @@ compare_serials(const void *a, const void *b)
 	return list_oid_cmp(a, b);
 }
 
-/* Remove these runs with their counters, except for runs that are pinned. */
-void
-counters_forget(List *run_keys)
+/* Remove the counters whose runs are no longer in memory. */
+static void
+sweep_orphans(void)
 {
-	List *serials = NIL;
+	uint32 last_serial = pg_atomic_read_u32(&shared.totals->last_serial);
+	List *live = list_make1_oid(NO_SERIAL);
 	dshash_seq_status scan;
+	SharedRun *run;
 	Counter *counter;
-	ListCell *cell;
 
-	if (run_keys == NIL)
-		return;
+	pg_atomic_write_u32(&shared.totals->orphans, 0);
+	dshash_seq_init(&scan, shared.runs, false);
+	while ((run = dshash_seq_next(&scan)) != NULL)
+		live = lappend_oid(live, run->serial);
+	dshash_seq_term(&scan);
+	list_sort(live, list_oid_cmp);
 
-	attach();
-	foreach (cell, run_keys)
-	{
-		SharedRun *run = dshash_find(shared.runs, lfirst(cell), true);
-
-		if (run != NULL && is_idle(&run->pins))
-		{
-			serials = lappend_oid(serials, run->serial);
-			dshash_delete_entry(shared.runs, run);
-		}
-		else if (run != NULL)
-			dshash_release_lock(shared.runs, run);
-	}
-	if (serials == NIL)
-		return;
-
-	list_sort(serials, list_oid_cmp);
 	dshash_seq_init(&scan, shared.counters, true);
 	while ((counter = dshash_seq_next(&scan)) != NULL)
 	{
 		ListCell wanted = {.oid_value = counter->run_serial};
 
-		if (bsearch(&wanted, serials->elements, list_length(serials), sizeof(ListCell),
-					compare_serials) != NULL)
+		if (counter->run_serial <= last_serial && is_idle(&counter->pins) &&
+			bsearch(&wanted, live->elements, list_length(live), sizeof(ListCell),
+					compare_serials) == NULL)
 			remove_counter(&scan);
 	}
 	dshash_seq_term(&scan);
+}
+
+/*
+ * Remove these runs, except for any that are pinned.  Nothing can reach their
+ * counters then.  Finding those takes a pass over all counters, which waits
+ * until it will free a fair share.
+ */
+void
+counters_forget(List *run_keys)
+{
+	uint32 orphans = 0;
+	ListCell *cell;
+
+	foreach (cell, run_keys)
+	{
+		SharedRun *run;
+
+		attach();
+		run = dshash_find(shared.runs, lfirst(cell), true);
+		if (run != NULL && is_idle(&run->pins))
+		{
+			orphans = pg_atomic_add_fetch_u32(&shared.totals->orphans,
+											  (int32) pg_atomic_read_u32(&run->loads));
+			dshash_delete_entry(shared.runs, run);
+		}
+		else if (run != NULL)
+			dshash_release_lock(shared.runs, run);
+	}
+
+	if (orphans > 0 && orphans >= pg_atomic_read_u32(&shared.totals->counters) / 8)
+		sweep_orphans();
 }
 
 /* Nothing tells skgen when a database or the extension is dropped, so it looks. */
@@ -321,6 +341,7 @@ counters_pin_run(const RunKey *key)
 			run->incarnation = my_incarnation;
 			run->serial = new_serial();
 			pg_atomic_init_u32(&run->pins, 0);
+			pg_atomic_init_u32(&run->loads, 0);
 			pg_atomic_init_u64(&run->turn, 0);
 			pg_atomic_init_u64(&run->cover_lsn, 0);
 		}
@@ -355,6 +376,7 @@ counters_pin(SharedRun *run, int64 partition)
 		counter->renewed_at = 0;
 		counter->doublings = 0;
 		pg_atomic_fetch_add_u32(&shared.totals->counters, 1);
+		pg_atomic_fetch_add_u32(&run->loads, 1);
 	}
 
 	/* A sweep over many partitions, once each, must not push out the busy ones. */

@@ -23,6 +23,7 @@ typedef struct SharedRun
 	uint64 incarnation; /* of the database */
 	uint32 serial;		/* stands for the key in its counters */
 	pg_atomic_uint32 pins;
+	pg_atomic_uint32 loads; /* counters made for it, evicted ones included */
 	bool recently_used;
 	pg_atomic_uint64 turn;		/* of round-robin */
 	pg_atomic_uint64 cover_lsn; /* the last commit to raise a cover ended here */

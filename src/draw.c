@@ -147,7 +147,7 @@ take_turn(Drawer *drawer, int64 *key)
 int64
 draw_in_turn(Drawer *drawer, int64 *partition)
 {
-	int64 key;
+	int64 key = 0;
 
 	*partition = take_turn(drawer, &key);
 	return key;

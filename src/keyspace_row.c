@@ -7,7 +7,6 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
-#include "access/table.h"
 #include "access/xact.h"
 #include "catalog/indexing.h"
 #include "catalog/pg_type.h"
@@ -39,9 +38,10 @@ enum
 	COL_RUN_ID,
 	COL_STARTING_VALUE,
 	COL_STARTED_AT,
+	COL_PREVIOUS_RUN_ID,
 };
 
-StaticAssertDecl(COL_STARTED_AT + 1 == KEYSPACE_COLUMNS, "a column is missing");
+StaticAssertDecl(COL_PREVIOUS_RUN_ID + 1 == KEYSPACE_COLUMNS, "a column is missing");
 
 void
 keyspace_set_name(Keyspace *keyspace, const char *name)
@@ -84,8 +84,9 @@ validate(const Keyspace *keyspace)
 		fault = "minimum_value must be below maximum_value.";
 	if (fault == NULL && keyspace->block_size < 0)
 		fault = "block_size must be at least 1.";
-	if (fault == NULL && (keyspace->run < 1 || keyspace->run == PG_INT64_MAX))
-		fault = "The run number is out of range.";
+	if (fault == NULL &&
+		(keyspace->run < 1 || keyspace->run == PG_INT64_MAX || keyspace->run_id == 0))
+		fault = "The run's number or id is out of range.";
 	if (fault == NULL)
 		fault = fault_starting_from(keyspace, keyspace_initial_start(keyspace));
 	if (fault == NULL && keyspace->cycle)
@@ -163,7 +164,8 @@ keyspace_from_row(HeapTuple row, TupleDesc columns)
 	keyspace->run_id = DatumGetInt64(values[COL_RUN_ID]);
 	keyspace->layout.starting_value = DatumGetInt64(values[COL_STARTING_VALUE]);
 	keyspace->started_at = DatumGetTimestampTz(values[COL_STARTED_AT]);
-	keyspace->tid = row->t_self;
+	if (!nulls[COL_PREVIOUS_RUN_ID])
+		keyspace->previous_run_id = DatumGetInt64(values[COL_PREVIOUS_RUN_ID]);
 
 	validate(keyspace);
 	return keyspace;
@@ -190,11 +192,24 @@ keyspace_to_values(const Keyspace *keyspace, Datum *values, bool *nulls)
 	values[COL_RUN_ID] = Int64GetDatum(keyspace->run_id);
 	values[COL_STARTING_VALUE] = Int64GetDatum(keyspace->layout.starting_value);
 	values[COL_STARTED_AT] = TimestampTzGetDatum(keyspace->started_at);
+	values[COL_PREVIOUS_RUN_ID] = Int64GetDatum(keyspace->previous_run_id);
 
 	memset(nulls, false, KEYSPACE_COLUMNS * sizeof(bool));
 	nulls[COL_PARTITIONS] = !layout_is_fixed(&keyspace->layout);
 	nulls[COL_INITIAL_VALUE] = !keyspace->has_initial_value;
 	nulls[COL_BLOCK_SIZE] = keyspace->block_size == 0;
+	nulls[COL_PREVIOUS_RUN_ID] = keyspace->previous_run_id == 0;
+}
+
+static void
+begin_scan(CatalogScan *scan, const char *name, LOCKMODE mode)
+{
+	ScanKeyData key;
+
+	if (name != NULL)
+		ScanKeyInit(&key, COL_NAME + 1, BTEqualStrategyNumber, F_TEXTEQ,
+					CStringGetTextDatum(name));
+	catalog_scan_begin(scan, CATALOG_KEYSPACES, mode, name != NULL, &key);
 }
 
 /* The keyspace of that name, or all in name order if it is NULL. */
@@ -202,14 +217,10 @@ List *
 keyspace_read(const char *name)
 {
 	List *keyspaces = NIL;
-	ScanKeyData key;
 	CatalogScan scan;
 	HeapTuple row;
 
-	if (name != NULL)
-		ScanKeyInit(&key, COL_NAME + 1, BTEqualStrategyNumber, F_TEXTEQ,
-					CStringGetTextDatum(name));
-	catalog_scan_begin(&scan, CATALOG_KEYSPACES, AccessShareLock, name != NULL, &key);
+	begin_scan(&scan, name, AccessShareLock);
 	while ((row = catalog_scan_visible(&scan, ForwardScanDirection)) != NULL)
 		keyspaces =
 			lappend(keyspaces, keyspace_from_row(row, RelationGetDescr(scan.table)));
@@ -225,42 +236,63 @@ keyspace_announce_change(void)
 }
 
 static void
-finish_change(Relation table)
+finish_change(void)
 {
-	table_close(table, NoLock);
 	keyspace_announce_change();
 	CommandCounterIncrement();
 }
 
-/* Insert or update the row.  The caller holds at least SettingsLock. */
 void
-keyspace_store(const Keyspace *keyspace)
+keyspace_insert(const Keyspace *keyspace)
 {
 	Datum values[KEYSPACE_COLUMNS];
 	bool nulls[KEYSPACE_COLUMNS];
-	ItemPointerData tid = keyspace->tid;
-	Relation table;
-	HeapTuple row;
 
 	validate(keyspace);
 	keyspace_to_values(keyspace, values, nulls);
+	catalog_insert(CATALOG_KEYSPACES, values, nulls, 0);
+	finish_change();
+}
 
-	table = catalog_open(CATALOG_KEYSPACES, RowExclusiveLock);
-	row = heap_form_tuple(RelationGetDescr(table), values, nulls);
-	if (ItemPointerIsValid(&tid))
-		CatalogTupleUpdate(table, &tid, row);
-	else
-		CatalogTupleInsert(table, row);
-	finish_change(table);
+/* Rows are found again for each change, since VACUUM FULL may have moved them. */
+static ItemPointer
+find_row(CatalogScan *scan, const char *name)
+{
+	HeapTuple row;
+
+	begin_scan(scan, name, RowExclusiveLock);
+	row = catalog_scan_visible(scan, ForwardScanDirection);
+	if (row == NULL)
+		elog(ERROR, "keyspace \"%s\" vanished while it was locked", name);
+	return &row->t_self;
+}
+
+/* The caller holds at least SettingsLock. */
+void
+keyspace_update(const Keyspace *keyspace)
+{
+	Datum values[KEYSPACE_COLUMNS];
+	bool nulls[KEYSPACE_COLUMNS];
+	CatalogScan scan;
+	ItemPointer old;
+
+	validate(keyspace);
+	keyspace_to_values(keyspace, values, nulls);
+	old = find_row(&scan, keyspace->name);
+	CatalogTupleUpdate(scan.table, old,
+					   heap_form_tuple(RelationGetDescr(scan.table), values, nulls));
+	catalog_scan_end(&scan);
+	finish_change();
 }
 
 /* The caller holds RangesLock. */
 void
 keyspace_delete(const Keyspace *keyspace)
 {
-	Relation table = catalog_open(CATALOG_KEYSPACES, RowExclusiveLock);
-	ItemPointerData tid = keyspace->tid;
+	CatalogScan scan;
+	ItemPointer old = find_row(&scan, keyspace->name);
 
-	CatalogTupleDelete(table, &tid);
-	finish_change(table);
+	CatalogTupleDelete(scan.table, old);
+	catalog_scan_end(&scan);
+	finish_change();
 }

@@ -12,7 +12,7 @@
 
 #include "layout.h"
 
-#define KEYSPACE_COLUMNS 17
+#define KEYSPACE_COLUMNS 18
 
 typedef struct Keyspace
 {
@@ -32,8 +32,8 @@ typedef struct Keyspace
 	int64 run;	  /* 1, 2, 3 */
 	int64 run_id; /* random; ties offsets and counters to the run */
 	TimestampTz started_at;
+	int64 previous_run_id; /* of the run that this one replaced, or 0 */
 
-	ItemPointerData tid;		/* invalid until stored */
 	struct KeyLocator *locator; /* cached by history.c */
 } Keyspace;
 
@@ -44,7 +44,8 @@ extern Keyspace *keyspace_from_row(HeapTuple row, TupleDesc columns);
 extern void keyspace_to_values(const Keyspace *keyspace, Datum *values, bool *nulls);
 
 extern List *keyspace_read(const char *name);
-extern void keyspace_store(const Keyspace *keyspace);
+extern void keyspace_insert(const Keyspace *keyspace);
+extern void keyspace_update(const Keyspace *keyspace);
 extern void keyspace_delete(const Keyspace *keyspace);
 extern void keyspace_announce_change(void);
 

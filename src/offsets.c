@@ -17,6 +17,8 @@
 #include "compat.h"
 #include "offsets.h"
 
+#define PRUNE_PATIENCE 100
+
 enum
 {
 	COL_RUN_ID,
@@ -49,8 +51,7 @@ offsets_from_row(HeapTuple row, TupleDesc columns)
 }
 
 static void
-begin_scan(CatalogScan *scan, LOCKMODE mode, int64 run_id, int64 first_partition,
-		   int64 last_partition)
+begin_scan(CatalogScan *scan, int64 run_id, int64 first_partition, int64 last_partition)
 {
 	bool just_one = first_partition == last_partition;
 	ScanKeyData keys[3];
@@ -61,7 +62,7 @@ begin_scan(CatalogScan *scan, LOCKMODE mode, int64 run_id, int64 first_partition
 					 first_partition);
 	catalog_int8_key(&keys[2], COL_PARTITION + 1, BTLessEqualStrategyNumber,
 					 last_partition);
-	catalog_scan_begin(scan, CATALOG_OFFSETS, mode, just_one ? 2 : 3, keys);
+	catalog_scan_begin(scan, CATALOG_OFFSETS, AccessShareLock, just_one ? 2 : 3, keys);
 }
 
 /* Rows of open and prepared transactions count, since those may yet commit. */
@@ -83,7 +84,7 @@ offsets_last(int64 run_id, int64 first_partition, int64 last_partition,
 	CatalogScan scan;
 	bool found;
 
-	begin_scan(&scan, AccessShareLock, run_id, first_partition, last_partition);
+	begin_scan(&scan, run_id, first_partition, last_partition);
 	found = read_next(&scan, BackwardScanDirection, last);
 	catalog_scan_end(&scan);
 	return found;
@@ -97,7 +98,7 @@ offsets_show_draws(int64 run_id)
 	CatalogScan scan;
 	bool drawn = false;
 
-	begin_scan(&scan, AccessShareLock, run_id, 0, PG_INT64_MAX);
+	begin_scan(&scan, run_id, 0, PG_INT64_MAX);
 	while (!drawn && read_next(&scan, ForwardScanDirection, &offset))
 		drawn = offset.drawn;
 	catalog_scan_end(&scan);
@@ -108,7 +109,7 @@ void
 offsets_scan_begin(OffsetScan *scan, int64 run_id, int64 first_partition,
 				   int64 last_partition)
 {
-	begin_scan(&scan->rows, AccessShareLock, run_id, first_partition, last_partition);
+	begin_scan(&scan->rows, run_id, first_partition, last_partition);
 	scan->has_pending = read_next(&scan->rows, ForwardScanDirection, &scan->pending);
 }
 
@@ -208,23 +209,36 @@ writer_is_still_open(HeapTuple row)
 		   !TransactionIdIsCurrentTransactionId(writer);
 }
 
-/* Delete the rows made needless by one that this transaction inserted. */
+/*
+ * Delete the rows made needless by one that this transaction inserted.
+ *
+ * Under an old snapshot, such as a dump's, deleted rows pile up below the live
+ * ones.  So go down from the keeper, and give up after passing a few.  What is
+ * missed goes once they are dead.
+ */
 void
 offsets_prune(const StoredOffset *keeper)
 {
+	ScanKeyData keys[3];
 	CatalogScan scan;
 	HeapTuple row;
+	int passed = 0;
 
-	begin_scan(&scan, RowExclusiveLock, keeper->run_id, keeper->partition,
-			   keeper->partition);
-	while ((row = catalog_scan_visible(&scan, ForwardScanDirection)) != NULL)
+	catalog_int8_key(&keys[0], COL_RUN_ID + 1, BTEqualStrategyNumber, keeper->run_id);
+	catalog_int8_key(&keys[1], COL_PARTITION + 1, BTEqualStrategyNumber,
+					 keeper->partition);
+	catalog_int8_key(&keys[2], COL_USED + 1, BTLessEqualStrategyNumber, keeper->used);
+	catalog_scan_begin(&scan, CATALOG_OFFSETS, RowExclusiveLock, lengthof(keys), keys);
+
+	while (passed < PRUNE_PATIENCE &&
+		   (row = catalog_scan_any(&scan, BackwardScanDirection)) != NULL)
 	{
 		StoredOffset other = offsets_from_row(row, RelationGetDescr(scan.table));
 
-		if (other.used > keeper->used)
-			break;
-		if (other.id != keeper->id && (keeper->drawn || !other.drawn) &&
-			!writer_is_still_open(row))
+		if (!catalog_scan_is_visible(&scan))
+			passed++;
+		else if (other.id != keeper->id && (keeper->drawn || !other.drawn) &&
+				 !writer_is_still_open(row))
 			catalog_scan_delete(&scan, row);
 	}
 	catalog_scan_end(&scan);

@@ -9,6 +9,7 @@
 #include "postgres.h"
 
 #include "access/stratnum.h"
+#include "access/sysattr.h"
 #include "catalog/pg_opfamily.h"
 #include "catalog/pg_operator.h"
 #include "executor/executor.h"
@@ -44,6 +45,7 @@ typedef enum Condition
 {
 	NO_CONDITION,
 	KEYSPACE_IS,
+	KEYSPACE_PASSES, /* the value is a whole clause about the keyspace alone */
 	PARTITION_IS,
 	PARTITION_FROM,
 	PARTITION_TO,
@@ -108,6 +110,18 @@ classify_comparison(Oid opno, Oid collation, Node *column, Node *value)
 	}
 }
 
+static bool
+reads_only_keyspace(Node *clause, Index scanned)
+{
+	Bitmapset *columns = NULL;
+	int only;
+
+	pull_varattnos(clause, scanned, &columns);
+	return bms_get_singleton_member(columns, &only) &&
+		   only + FirstLowInvalidHeapAttributeNumber == COL_KEYSPACE + 1 &&
+		   !contain_volatile_functions(clause) && !contain_subplans(clause);
+}
+
 static Condition
 classify(Node *clause, Node **value)
 {
@@ -162,6 +176,11 @@ make_plan(PlannerInfo *root, RelOptInfo *rel, Oid table, ForeignPath *path,
 		Node *value = NULL;
 		Condition condition = classify(lfirst(cell), &value);
 
+		if (condition == NO_CONDITION && reads_only_keyspace(lfirst(cell), rel->relid))
+		{
+			condition = KEYSPACE_PASSES;
+			value = lfirst(cell);
+		}
 		if (condition != NO_CONDITION)
 		{
 			conditions = lappend_int(conditions, condition);
@@ -212,11 +231,35 @@ list_partitions(PartitionsScan *scan, ArrayType *array)
 		(int) qunique(scan->listed, count, sizeof(int64), compare_partitions);
 }
 
+static bool
+passes(ForeignScanState *node, const Keyspace *keyspace, List *tests)
+{
+	TupleTableSlot *slot = ExecStoreAllNullTuple(node->ss.ss_ScanTupleSlot);
+	ExprContext *context = node->ss.ps.ps_ExprContext;
+	bool passed = true;
+	ListCell *cell;
+
+	slot->tts_values[COL_KEYSPACE] = CStringGetTextDatum(keyspace->name);
+	slot->tts_isnull[COL_KEYSPACE] = false;
+	context->ecxt_scantuple = slot;
+	foreach (cell, tests)
+	{
+		bool isnull;
+
+		passed = passed && DatumGetBool(ExecEvalExpr(lfirst(cell), context, &isnull)) &&
+				 !isnull;
+	}
+	ExecClearTuple(slot);
+	return passed;
+}
+
 /* Evaluate the conditions.  With a null among them, no row can match. */
 static void
 start(ForeignScanState *node, PartitionsScan *scan)
 {
 	const char *name = NULL;
+	List *tests = NIL;
+	ListCell *cell;
 	ListCell *condition_cell;
 	ListCell *value_cell;
 
@@ -232,8 +275,15 @@ start(ForeignScanState *node, PartitionsScan *scan)
 		Condition condition = lfirst_int(condition_cell);
 		ExprState *expression = lfirst(value_cell);
 		bool isnull;
-		Datum value = ExecEvalExpr(expression, node->ss.ps.ps_ExprContext, &isnull);
+		Datum value;
 
+		if (condition == KEYSPACE_PASSES)
+		{
+			tests = lappend(tests, expression);
+			continue;
+		}
+
+		value = ExecEvalExpr(expression, node->ss.ps.ps_ExprContext, &isnull);
 		if (isnull)
 			return;
 		if (condition == KEYSPACE_IS)
@@ -251,7 +301,10 @@ start(ForeignScanState *node, PartitionsScan *scan)
 				scan->last_partition = Min(scan->last_partition, bound);
 		}
 	}
-	scan->keyspaces = rights_visible_keyspaces(name);
+
+	foreach (cell, rights_visible_keyspaces(name))
+		if (passes(node, lfirst(cell), tests))
+			scan->keyspaces = lappend(scan->keyspaces, lfirst(cell));
 }
 
 static void

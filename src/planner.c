@@ -11,14 +11,22 @@
 #include "nodes/makefuncs.h"
 #include "nodes/supportnodes.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/paths.h"
+#include "optimizer/planmain.h"
 #include "parser/parse_func.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
 #include "catalog.h"
 #include "compat.h"
+#include "planner.h"
 
-PG_FUNCTION_INFO_V1(skgen_next_support);
-PG_FUNCTION_INFO_V1(skgen_stamp_support);
+static set_rel_pathlist_hook_type next_pathlist_hook;
+
+/* How a plan's dependency on skgen_draw_support() is recorded. */
+static uint32 support_hash;
+
+PG_FUNCTION_INFO_V1(skgen_draw_support);
 
 /* The function of the same name in skgen_catalog, with one more, internal, argument. */
 static Oid
@@ -49,23 +57,21 @@ stable_twin(Oid function)
  * else it keeps the expression volatile.  Without it, ADD COLUMN would give
  * every row the same key.
  */
-Datum
-skgen_next_support(PG_FUNCTION_ARGS)
+static Node *
+disguise_for_copy(FuncExpr *call)
 {
-	SupportRequestSimplify *request = (SupportRequestSimplify *) PG_GETARG_POINTER(0);
 	NextValueExpr *marker;
 	CoalesceExpr *either;
 	FuncExpr *twin;
 
-	if (!IsA(request, SupportRequestSimplify) || request->root != NULL)
-		PG_RETURN_POINTER(NULL);
+	if (call->funcretset || call->funcresulttype != INT8OID)
+		return NULL;
 
 	/* The twin must not be a way around a REVOKE. */
-	if (pg_proc_aclcheck(request->fcall->funcid, GetUserId(), ACL_EXECUTE) !=
-		ACLCHECK_OK)
-		PG_RETURN_POINTER(NULL);
+	if (pg_proc_aclcheck(call->funcid, GetUserId(), ACL_EXECUTE) != ACLCHECK_OK)
+		return NULL;
 
-	twin = copyObject(request->fcall);
+	twin = copyObject(call);
 	twin->funcid = stable_twin(twin->funcid);
 	twin->args = lappend(twin->args, makeNullConst(INTERNALOID, -1, InvalidOid));
 
@@ -76,26 +82,85 @@ skgen_next_support(PG_FUNCTION_ARGS)
 	either->coalescetype = INT8OID;
 	either->args = list_make2(twin, marker);
 	either->location = -1;
-	PG_RETURN_POINTER(either);
+	return (Node *) either;
 }
 
 /* skgen_stamp() returns as many rows as its last argument says. */
-Datum
-skgen_stamp_support(PG_FUNCTION_ARGS)
+static Node *
+estimate_stamps(SupportRequestRows *request)
 {
-	SupportRequestRows *request = (SupportRequestRows *) PG_GETARG_POINTER(0);
 	Const *count;
 
-	if (!IsA(request, SupportRequestRows) || request->node == NULL ||
-		!IsA(request->node, FuncExpr))
-		PG_RETURN_POINTER(NULL);
+	if (request->node == NULL || !IsA(request->node, FuncExpr))
+		return NULL;
 
 	count = llast(((FuncExpr *) request->node)->args);
 	if (request->root != NULL)
 		count = (Const *) estimate_expression_value(request->root, (Node *) count);
 	if (!IsA(count, Const) || count->constisnull)
-		PG_RETURN_POINTER(NULL);
+		return NULL;
 
 	request->rows = (double) Max(DatumGetInt64(count->constvalue), 0);
-	PG_RETURN_POINTER(request);
+	return (Node *) request;
+}
+
+/* A dependency on the support function marks the plan as one that draws. */
+static void
+mark_plan(PlannerInfo *root, Oid support)
+{
+	support_hash = GetSysCacheHashValue1(PROCOID, ObjectIdGetDatum(support));
+	record_plan_function_dependency(root, support);
+}
+
+static bool
+is_marked(const PlannerGlobal *plan)
+{
+	ListCell *cell;
+
+	foreach (cell, plan->invalItems)
+		if (lfirst_node(PlanInvalItem, cell)->hashValue == support_hash)
+			return true;
+	return false;
+}
+
+/*
+ * Memoize looks for volatile functions only in a relation's target list and
+ * conditions.  It would miss a draw inside a LATERAL item, and replay its keys
+ * for every outer row with the same arguments.
+ */
+static void
+forbid_memoize(PlannerInfo *root, RelOptInfo *rel, Index index, RangeTblEntry *entry)
+{
+	if (entry->lateral && is_marked(root->glob))
+		rel->reltarget->has_volatile_expr = VOLATILITY_VOLATILE;
+	if (next_pathlist_hook != NULL)
+		next_pathlist_hook(root, rel, index, entry);
+}
+
+/* Calling the support function loads the library, in time for the same plan. */
+void
+planner_init(void)
+{
+	next_pathlist_hook = set_rel_pathlist_hook;
+	set_rel_pathlist_hook = forbid_memoize;
+}
+
+Datum
+skgen_draw_support(PG_FUNCTION_ARGS)
+{
+	Node *request = (Node *) PG_GETARG_POINTER(0);
+
+	if (IsA(request, SupportRequestRows))
+		PG_RETURN_POINTER(estimate_stamps((SupportRequestRows *) request));
+
+	if (IsA(request, SupportRequestSimplify))
+	{
+		SupportRequestSimplify *simplify = (SupportRequestSimplify *) request;
+
+		if (simplify->root == NULL)
+			PG_RETURN_POINTER(disguise_for_copy(simplify->fcall));
+		if (simplify->root->glob != NULL)
+			mark_plan(simplify->root, fcinfo->flinfo->fn_oid);
+	}
+	PG_RETURN_POINTER(NULL);
 }

@@ -57,6 +57,15 @@ own_claims(int64 run_id, int64 first_partition, int64 last_partition)
 {
 	List *claims = NIL;
 
+	if (first_partition == last_partition)
+	{
+		const Claim *claim = claims_find(run_id, first_partition);
+
+		return claim != NULL && claim->needed > 0
+				   ? list_make1(unconstify(Claim *, claim))
+				   : NIL;
+	}
+
 	for (const Claim *claim = claims_list(run_id); claim != NULL; claim = claim->next)
 		if (claim->needed > 0 && claim->partition >= first_partition &&
 			claim->partition <= last_partition)

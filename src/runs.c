@@ -25,9 +25,13 @@ PG_FUNCTION_INFO_V1(skgen_reset);
 static void
 start_run(Keyspace *keyspace)
 {
+	keyspace->previous_run_id = keyspace->run_id;
 	keyspace->run_id = catalog_random_id();
 	keyspace->started_at = GetCurrentTimestamp();
-	keyspace_store(keyspace);
+	if (keyspace->previous_run_id == 0)
+		keyspace_insert(keyspace);
+	else
+		keyspace_update(keyspace);
 	claims_on_run(keyspace)->is_new = true;
 }
 
@@ -52,15 +56,29 @@ runs_discard_current(const Keyspace *keyspace)
 	claims_on_run(keyspace);
 }
 
-/* Lock a keyspace for a change to all its ranges, once its drawers have ended. */
-static Keyspace
-lock_ranges(FunctionCallInfo fcinfo, Right right, const char *action)
+/* The keyspace in the first argument, if the caller may start a run of it here. */
+static const Keyspace *
+check_request(FunctionCallInfo fcinfo, Right right, const char *action)
 {
 	const char *name = keyspace_name_arg(fcinfo);
+	const Keyspace *keyspace;
 
 	rights_require_writable(action, name);
-	local_partitions_require_all(keyspace_get(name), action);
-	return *rights_lock_keyspace(name, GetUserId(), right, RangesLock);
+	keyspace = keyspace_get(name);
+	rights_require(keyspace, GetUserId(), right);
+	local_partitions_require_all(keyspace, action);
+	return keyspace;
+}
+
+static void
+require_open(const Keyspace *keyspace)
+{
+	if (layout_is_fixed(&keyspace->layout))
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("cannot start a new run of fixed keyspace \"%s\"", keyspace->name),
+			errdetail("Each of its partitions owns its range for good."),
+			errhint("For more keys, add partitions with skgen_alter()."));
 }
 
 /* Where the run after this offset starts. */
@@ -97,16 +115,17 @@ next_starting_value(const Keyspace *keyspace, int64 offset)
 Datum
 skgen_new_run(PG_FUNCTION_ARGS)
 {
-	Keyspace keyspace = lock_ranges(fcinfo, RIGHT_DRAW, "start a new run of");
-	EndedRun ended = progress_of_run(&keyspace);
+	const Keyspace *unlocked = check_request(fcinfo, RIGHT_DRAW, "start a new run of");
+	Keyspace keyspace;
+	EndedRun ended;
 
-	if (layout_is_fixed(&keyspace.layout))
-		ereport(
-			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("cannot start a new run of fixed keyspace \"%s\"", keyspace.name),
-			errdetail("Each of its partitions owns its range for good."),
-			errhint("For more keys, add partitions with skgen_alter()."));
+	/* Refuse before holding up any draw.  It may be recreated while we wait. */
+	require_open(unlocked);
+	keyspace =
+		*rights_lock_keyspace(unlocked->name, GetUserId(), RIGHT_DRAW, RangesLock);
+	require_open(&keyspace);
 
+	ended = progress_of_run(&keyspace);
 	keyspace.layout.starting_value = next_starting_value(&keyspace, ended.last_offset);
 	keyspace.run++;
 
@@ -119,7 +138,8 @@ skgen_new_run(PG_FUNCTION_ARGS)
 Datum
 skgen_reset(PG_FUNCTION_ARGS)
 {
-	Keyspace keyspace = lock_ranges(fcinfo, RIGHT_OWN, "reset");
+	const char *name = check_request(fcinfo, RIGHT_OWN, "reset")->name;
+	Keyspace keyspace = *rights_lock_keyspace(name, GetUserId(), RIGHT_OWN, RangesLock);
 
 	history_delete(&keyspace);
 	runs_discard_current(&keyspace);

@@ -34,6 +34,7 @@ init_anchor(void *memory)
 	LWLockInitialize(&anchor->lock, anchor->tranche);
 	anchor->created = false;
 	pg_atomic_init_u32(&anchor->totals.counters, 0);
+	pg_atomic_init_u32(&anchor->totals.orphans, 0);
 	pg_atomic_init_u32(&anchor->totals.last_serial, 0);
 }
 

@@ -13,6 +13,7 @@
 typedef struct SharedTotals
 {
 	pg_atomic_uint32 counters;
+	pg_atomic_uint32 orphans; /* at most this many counters have lost their run */
 	pg_atomic_uint32 last_serial;
 } SharedTotals;
 

@@ -9,6 +9,7 @@
 
 #include "claims.h"
 #include "local_partitions.h"
+#include "planner.h"
 #include "rights.h"
 
 PG_MODULE_MAGIC;
@@ -23,5 +24,6 @@ _PG_init(void)
 	counters_init();
 	claims_init();
 	local_partitions_init();
+	planner_init();
 	MarkGUCPrefixReserved("skgen");
 }

@@ -37,6 +37,7 @@ SELECT gives(array(SELECT first_key FROM skgen_partitions WHERE keyspace = 'huge
     '{70,19999999990}', 'two of two billion partitions');
 SELECT gives(array(SELECT (SELECT first_key FROM skgen_partitions WHERE keyspace = 'huge' AND partition = g)
                    FROM generate_series(1, 3) AS g), '{10,20,30}', 'a correlated subquery');
+SELECT gives(count(*), '6', 'any condition on the keyspace alone') FROM skgen_partitions WHERE keyspace !~ '^h';
 SELECT gives(array(SELECT partition FROM skgen_partitions WHERE keyspace = 'huge' LIMIT 2), '{0,1}', 'a LIMIT');
 
 \i test/end.psql

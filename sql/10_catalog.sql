@@ -1,5 +1,3 @@
-\echo Use "CREATE EXTENSION skgen" to load this file. \quit
-
 -- The catalog.  C code reads these tables by column position.
 
 CREATE SCHEMA skgen_catalog;

@@ -5,37 +5,37 @@ CREATE FUNCTION skgen_catalog.draw_support(internal) RETURNS internal
     LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'skgen_draw_support';
 COMMENT ON FUNCTION skgen_catalog.draw_support IS 'planner support for the functions that draw';
 
-CREATE FUNCTION skgen_next(keyspace text, partition bigint) RETURNS bigint
+CREATE FUNCTION @extschema@.skgen_next(keyspace text, partition bigint) RETURNS bigint
     LANGUAGE c PARALLEL RESTRICTED SUPPORT skgen_catalog.draw_support
     AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION skgen_next(text, bigint) IS
+COMMENT ON FUNCTION @extschema@.skgen_next(text, bigint) IS
 'Draws a partition''s next key.  A rollback does not hand it back.';
 
-CREATE FUNCTION skgen_next(keyspace text) RETURNS bigint
+CREATE FUNCTION @extschema@.skgen_next(keyspace text) RETURNS bigint
     LANGUAGE c PARALLEL RESTRICTED SUPPORT skgen_catalog.draw_support
     AS 'MODULE_PATHNAME', 'skgen_next_in_turn';
-COMMENT ON FUNCTION skgen_next(text) IS
+COMMENT ON FUNCTION @extschema@.skgen_next(text) IS
 'Draws a key from the partition that skgen_next_partition would pick.';
 
-CREATE FUNCTION skgen_next_partition(keyspace text) RETURNS bigint
+CREATE FUNCTION @extschema@.skgen_next_partition(keyspace text) RETURNS bigint
     LANGUAGE c PARALLEL RESTRICTED SUPPORT skgen_catalog.draw_support
     AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION skgen_next_partition IS
+COMMENT ON FUNCTION @extschema@.skgen_next_partition IS
 'A fixed keyspace''s next partition in turn, skipping full ones; an open keyspace''s first.
 Picks only among skgen.local_partitions.';
 
-CREATE FUNCTION skgen_stamp(keyspace text, partition bigint, count bigint)
+CREATE FUNCTION @extschema@.skgen_stamp(keyspace text, partition bigint, count bigint)
     RETURNS SETOF bigint
     LANGUAGE c PARALLEL RESTRICTED SUPPORT skgen_catalog.draw_support
     AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION skgen_stamp IS
+COMMENT ON FUNCTION @extschema@.skgen_stamp IS
 'Draws count consecutive keys, all or none, and returns them as a set.';
 
-CREATE FUNCTION skgen_reserve(keyspace text, partition bigint, count bigint,
-                              OUT first_key bigint, OUT last_key bigint)
+CREATE FUNCTION @extschema@.skgen_reserve(keyspace text, partition bigint, count bigint,
+                                          OUT first_key bigint, OUT last_key bigint)
     LANGUAGE c PARALLEL RESTRICTED SUPPORT skgen_catalog.draw_support
     AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION skgen_reserve IS
+COMMENT ON FUNCTION @extschema@.skgen_reserve IS
 'Draws count consecutive keys, all or none, and returns the first and last (NULL for 0).';
 
 -- The twins that src/planner.c explains.  Their last argument keeps SQL from

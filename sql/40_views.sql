@@ -9,12 +9,12 @@ CREATE FUNCTION skgen_catalog.list_keyspaces() RETURNS TABLE (
 ) LANGUAGE c PARALLEL RESTRICTED ROWS 20 AS 'MODULE_PATHNAME', 'skgen_list_keyspaces';
 COMMENT ON FUNCTION skgen_catalog.list_keyspaces IS 'the rows of skgen_keyspaces';
 
-CREATE VIEW skgen_keyspaces AS
+CREATE VIEW @extschema@.skgen_keyspaces AS
 SELECT keyspace, owner, partitions, first_partition, partition_size, minimum_value,
        maximum_value, initial_value, cycle, key_bits, block_size, run, starting_value,
        last_offset
 FROM skgen_catalog.list_keyspaces();
-COMMENT ON VIEW skgen_keyspaces IS
+COMMENT ON VIEW @extschema@.skgen_keyspaces IS
 'The keyspaces you may draw from: settings, current run, and largest key so far (last_offset).';
 
 CREATE FUNCTION skgen_catalog.list_runs() RETURNS TABLE (
@@ -23,8 +23,8 @@ CREATE FUNCTION skgen_catalog.list_runs() RETURNS TABLE (
 ) LANGUAGE c PARALLEL RESTRICTED ROWS 100 AS 'MODULE_PATHNAME', 'skgen_list_runs';
 COMMENT ON FUNCTION skgen_catalog.list_runs IS 'the rows of skgen_runs';
 
-CREATE VIEW skgen_runs AS SELECT * FROM skgen_catalog.list_runs();
-COMMENT ON VIEW skgen_runs IS
+CREATE VIEW @extschema@.skgen_runs AS SELECT * FROM skgen_catalog.list_runs();
+COMMENT ON VIEW @extschema@.skgen_runs IS
 'Each run since a keyspace was created or reset, with its largest key (last_offset).';
 
 -- A foreign table, so that the WHERE clause decides how much is read.
@@ -39,21 +39,22 @@ CREATE FOREIGN TABLE skgen_catalog.progress (
 ) SERVER skgen_counters;
 COMMENT ON FOREIGN TABLE skgen_catalog.progress IS 'the rows of skgen_partitions';
 
-CREATE VIEW skgen_partitions AS
+CREATE VIEW @extschema@.skgen_partitions AS
 SELECT keyspace, partition, first_key,
        first_key + (capacity - 1) AS max_key,
        CASE WHEN used < capacity THEN first_key + used END AS next_key,
        capacity - used AS keys_left,
        trim_scale(trunc(used * 100.0 / capacity, 4)) AS percent_used
 FROM skgen_catalog.progress;
-COMMENT ON VIEW skgen_partitions IS
+COMMENT ON VIEW @extschema@.skgen_partitions IS
 'Every partition of a fixed keyspace, and the used ones of an open keyspace''s current run.
 next_key is NULL once a partition is full.';
 
-GRANT SELECT ON skgen_keyspaces, skgen_runs, skgen_partitions TO PUBLIC;
+GRANT SELECT ON @extschema@.skgen_keyspaces, @extschema@.skgen_runs, @extschema@.skgen_partitions
+    TO PUBLIC;
 
 -- A missing owner leaves the keyspace with whoever runs the statement.
-CREATE FUNCTION skgen_ddl() RETURNS SETOF text
+CREATE FUNCTION @extschema@.skgen_ddl() RETURNS SETOF text
     LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     SELECT statement
     FROM skgen_catalog.list_keyspaces() AS k,
@@ -81,7 +82,7 @@ CREATE FUNCTION skgen_ddl() RETURNS SETOF text
     WHERE k.owned
     ORDER BY k.keyspace COLLATE "C", grantee COLLATE "C"
 $$;
-COMMENT ON FUNCTION skgen_ddl IS
+COMMENT ON FUNCTION @extschema@.skgen_ddl IS
 'Repeatable SQL that creates the keyspaces you own, unused, with their grants.
 Add it to a schema-only dump, which has no keyspaces.';
 

@@ -1,9 +1,9 @@
 -- From values to a partition.
 
-CREATE FUNCTION skgen_key_by(keyspace text, VARIADIC "values" "any") RETURNS bigint
+CREATE FUNCTION @extschema@.skgen_key_by(keyspace text, VARIADIC "values" "any") RETURNS bigint
 AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL RESTRICTED;
 
-COMMENT ON FUNCTION skgen_key_by(text, "any") IS
+COMMENT ON FUNCTION @extschema@.skgen_key_by(text, "any") IS
 'The partition of a fixed keyspace for these values.
 Equal values give the same one in every release. The integer types agree, as do the string types, and NULL is a value like any other.
 When the keyspace grows, a value stays or moves to a higher partition, so its keys keep rising.

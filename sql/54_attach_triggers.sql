@@ -115,16 +115,19 @@ $$;
 COMMENT ON FUNCTION skgen_catalog.check_arrives_null(regclass, text) IS
 'Refuses a column that would not reach the trigger as NULL when an insert leaves it out.';
 
-CREATE FUNCTION skgen_catalog.last_trigger_name(tbl regclass, key_column text) RETURNS name
+-- "~" sorts after the user's own triggers, which may change the columns that are read.
+CREATE FUNCTION skgen_catalog.last_trigger_name(tbl regclass, key_column text, reads_columns boolean)
+RETURNS name
 LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
-    SELECT format('skgen_%s_%s',
-                  to_char(coalesce(max(substring(tgname FROM '^skgen_([0-9]{3})_')::int), 0) + 1, 'FM000'),
+    SELECT format('%sskgen_%s_%s',
+                  CASE WHEN reads_columns OR bool_or(starts_with(tgname, '~skgen_')) THEN '~' END,
+                  to_char(coalesce(max(substring(tgname FROM '^~?skgen_([0-9]{3})_')::int), 0) + 1, 'FM000'),
                   key_column)::name
     FROM pg_trigger
     WHERE tgrelid = tbl
 $$;
 
-COMMENT ON FUNCTION skgen_catalog.last_trigger_name(regclass, text) IS
+COMMENT ON FUNCTION skgen_catalog.last_trigger_name(regclass, text, boolean) IS
 'A name that makes a trigger fire after those of all the table''s attachments.';
 
 CREATE FUNCTION skgen_catalog.fire_readers_after(attached regclass, chain text[]) RETURNS void
@@ -147,7 +150,7 @@ BEGIN
                 HINT = 'Give one of them a strategy that does not read what the other fills.';
         END IF;
         EXECUTE (SELECT format('ALTER TRIGGER %I ON %s RENAME TO %I', a.trigger_name, a.tbl,
-                               skgen_catalog.last_trigger_name(a.tbl, reader))
+                               skgen_catalog.last_trigger_name(a.tbl, reader, true))
                  FROM skgen_catalog.attachments(attached) AS a
                  WHERE a.key_column = reader);
         PERFORM skgen_catalog.fire_readers_after(attached, reader || chain);
@@ -175,7 +178,7 @@ BEGIN
     EXECUTE format(
         'CREATE TRIGGER %I BEFORE INSERT ON %s FOR EACH ROW WHEN (true OR ROW(%s) IS NULL%s) '
         'EXECUTE FUNCTION skgen_catalog.%s',
-        skgen_catalog.last_trigger_name(tbl, filled[1]), tbl,
+        skgen_catalog.last_trigger_name(tbl, filled[1], cardinality(sources) > 0), tbl,
         skgen_catalog.column_list(filled, 'NEW.'),
         ' OR ROW(' || coalesce(quote_literal(parent) || '::regclass, ', '')
                    || skgen_catalog.column_list(sources, 'NEW.') || ') IS NULL',

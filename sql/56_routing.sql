@@ -54,9 +54,9 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
                coalesce(partition_column, CASE strategy WHEN 'partition_from' THEN source_columns[1] END)
         FROM skgen_catalog.attachments(parent)
         UNION ALL
-        SELECT attname, substring(pg_get_expr(adbin, adrelid) FROM $re$skgen_next\(('(?:[^']|'')*')$re$), NULL
-        FROM pg_attrdef JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum)
-        WHERE adrelid = parent)
+        SELECT attname, quote_literal(skgen_catalog.default_keyspace(parent, attnum)), NULL
+        FROM pg_attribute
+        WHERE attrelid = parent)
     SELECT format(
         '%s FROM %s WHERE %s',
         (SELECT coalesce(quote_ident(partition_column),

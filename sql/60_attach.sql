@@ -6,7 +6,7 @@ AS 'MODULE_PATHNAME', 'skgen_check_attachment' LANGUAGE c STRICT;
 COMMENT ON FUNCTION skgen_catalog.check_attachment(regclass, text) IS
 'Raises the errors that every insert into a newly attached table would meet.';
 
-CREATE FUNCTION skgen_attach(
+CREATE FUNCTION @extschema@.skgen_attach(
     tbl regclass,
     key_column text,
     keyspace text,
@@ -53,7 +53,9 @@ BEGIN
     PERFORM skgen_catalog.check_columns(
         tbl, computed,
         CASE WHEN strategy = 'parent' THEN array_remove(sources, partition_column) ELSE sources END);
-    PERFORM skgen_catalog.check_arrives_null(tbl, name) FROM unnest(computed) AS name;
+    PERFORM skgen_catalog.check_arrives_null(member, name)
+    FROM (SELECT tbl UNION ALL SELECT relid FROM pg_partition_tree(tbl) WHERE level > 0) AS tree (member),
+         unnest(computed) AS name;
 
     PERFORM skgen_catalog.create_trigger(
         tbl, filled, sources, parent,
@@ -78,7 +80,7 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION skgen_attach(regclass, text, text, text, regclass, text, text, text[], text) IS
+COMMENT ON FUNCTION @extschema@.skgen_attach(regclass, text, text, text, regclass, text, text, text[], text) IS
 'Fills a table''s key column from a keyspace on INSERT and COPY, after moving the keyspace past the keys already there.
 The partition is the next in turn, or by one of:
   partition_from: the value of this column;
@@ -94,7 +96,7 @@ AS 'MODULE_PATHNAME', 'skgen_has_line_index' LANGUAGE c STRICT;
 COMMENT ON FUNCTION skgen_catalog.has_line_index(regclass, text) IS
 'Has the table an index that finds the highest of a parent''s line numbers?';
 
-CREATE FUNCTION skgen_attach_line_numbers(tbl regclass, number_column text, parent_columns text[])
+CREATE FUNCTION @extschema@.skgen_attach_line_numbers(tbl regclass, number_column text, parent_columns text[])
 RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -133,13 +135,13 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION skgen_attach_line_numbers(regclass, text, text[]) IS
+COMMENT ON FUNCTION @extschema@.skgen_attach_line_numbers(regclass, text, text[]) IS
 'Numbers each parent''s children 1, 2, 3 with no gaps, going on from the highest one there.
 NULL or 0 means a new child. Another number is kept, so an upsert replaces that child.
 Transactions that add to one parent take turns. If no index covers the parent columns and then the number, one is created.
 Example: SELECT skgen_attach_line_numbers(''order_lines'', ''line'', ARRAY[''order_id''])';
 
-CREATE FUNCTION skgen_detach(tbl regclass, key_column text) RETURNS void
+CREATE FUNCTION @extschema@.skgen_detach(tbl regclass, key_column text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     attachment record;
@@ -180,18 +182,18 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION skgen_detach(regclass, text) IS
+COMMENT ON FUNCTION @extschema@.skgen_detach(regclass, text) IS
 'Undoes skgen_attach or skgen_attach_line_numbers for this column. The rows and the keyspace stay as they are.';
 
-CREATE VIEW skgen_attachments AS
+CREATE VIEW @extschema@.skgen_attachments AS
 SELECT a.tbl, a.key_column, a.keyspace, a.strategy
 FROM skgen_catalog.attachments() AS a
-WHERE a.keyspace IN (SELECT k.keyspace FROM skgen_keyspaces AS k)
+WHERE a.keyspace IN (SELECT k.keyspace FROM @extschema@.skgen_keyspaces AS k)
    OR a.keyspace IS NULL AND (pg_catalog.has_any_column_privilege(a.tbl, 'SELECT, INSERT')
                               OR pg_catalog.pg_has_role('pg_monitor', 'USAGE'));
 
-GRANT SELECT ON skgen_attachments TO PUBLIC;
+GRANT SELECT ON @extschema@.skgen_attachments TO PUBLIC;
 
-COMMENT ON VIEW skgen_attachments IS
+COMMENT ON VIEW @extschema@.skgen_attachments IS
 'The columns that are filled from the keyspaces you may draw from, and the line numbers of the tables you may use.
 strategy is round_robin, partition_from, parent, related_key, key_by or line_numbers.';

@@ -1,11 +1,11 @@
 -- Natural keys to surrogate keys.
 
-CREATE FUNCTION skgen_map(tbl regclass, key_column text, VARIADIC "any")
+CREATE FUNCTION @extschema@.skgen_map(tbl regclass, key_column text, VARIADIC "any")
 RETURNS bigint
 LANGUAGE c VOLATILE PARALLEL UNSAFE COST 20
 AS 'MODULE_PATHNAME';
 
-COMMENT ON FUNCTION skgen_map(regclass, text, "any") IS
+COMMENT ON FUNCTION @extschema@.skgen_map(regclass, text, "any") IS
 'The key of the row with this natural key, inserting the row if there is none.
 The natural key is the table''s unique index without key_column; where there are several, pass the index as tbl.
 Give a value for each of its columns, in the index''s order. They are cast as in an INSERT, and a NULL gives NULL.

@@ -5,11 +5,13 @@ CREATE FUNCTION skgen_catalog.partitioning_column(tbl regclass, keyspace text,
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     attached record;
+    drawn_from text;
 BEGIN
     SELECT p.partstrat = 'r', a.attname,
            CASE c.opcintype WHEN 'int2'::regtype THEN 2.0 ^ 15 WHEN 'int4'::regtype THEN 2.0 ^ 31
-                            WHEN 'int8'::regtype THEN 2.0 ^ 63 WHEN 'numeric'::regtype THEN 'Infinity' END
-    INTO by_range, column_name, type_limit
+                            WHEN 'int8'::regtype THEN 2.0 ^ 63 WHEN 'numeric'::regtype THEN 'Infinity' END,
+           skgen_catalog.default_keyspace(tbl, a.attnum)
+    INTO by_range, column_name, type_limit, drawn_from
     FROM pg_partitioned_table AS p
     JOIN pg_attribute AS a ON a.attrelid = p.partrelid AND a.attnum = p.partattrs[0]
     JOIN pg_opclass AS c ON c.oid = p.partclass[0]
@@ -22,7 +24,7 @@ BEGIN
             HINT = 'Declare it PARTITION BY RANGE (key column) or LIST (partition column), on one integer column.';
     END IF;
 
-    -- An attachment tells what the column holds.  Without one, take the caller's word.
+    -- An attachment or a default tells what the column holds.  Without either, take the caller's word.
     SELECT bool_or(a.keyspace = partitioning_column.keyspace AND routes.well) AS fits,
            min(format('Column "%s" is attached to keyspace "%s".', a.key_column, a.keyspace)) AS detail
     INTO attached
@@ -30,14 +32,14 @@ BEGIN
     LATERAL (SELECT CASE
         WHEN by_range THEN column_name = a.key_column
         ELSE column_name IS NOT DISTINCT FROM a.partition_column
-             OR a.strategy = 'partition_from' AND column_name = a.source_columns[1] END) AS routes (well)
+             OR a.strategy IN ('partition_from', 'parent') AND column_name = ANY (a.source_columns) END) AS routes (well)
     WHERE a.keyspace = partitioning_column.keyspace OR a.keyspace IS NOT NULL AND routes.well;
 
-    IF NOT attached.fits THEN
+    IF NOT attached.fits OR drawn_from <> keyspace THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('column "%s" of table %s does not hold the %s of keyspace "%s"', column_name, tbl,
                              CASE WHEN by_range THEN 'keys' ELSE 'partition numbers' END, keyspace),
-            DETAIL = attached.detail,
+            DETAIL = coalesce('Its default draws from keyspace "' || drawn_from || '".', attached.detail),
             HINT = 'Partition by RANGE of the key column or LIST of the partition column, and name their keyspace.';
     END IF;
 END
@@ -87,7 +89,7 @@ $$;
 COMMENT ON FUNCTION skgen_catalog.free_table_name(oid, text, text) IS
 'The stem and suffix as a name that is not taken, with the stem shortened or a number added if need be.';
 
-CREATE FUNCTION skgen_create_partitions(tbl regclass, keyspace text) RETURNS integer
+CREATE FUNCTION @extschema@.skgen_create_partitions(tbl regclass, keyspace text) RETURNS integer
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     most_partitions CONSTANT integer := 10000;
@@ -150,7 +152,7 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION skgen_create_partitions(regclass, text) IS
+COMMENT ON FUNCTION @extschema@.skgen_create_partitions(regclass, text) IS
 'Creates the missing partitions of a table, one for each partition of a fixed keyspace, and returns how many.
 The table is declared PARTITION BY RANGE (key column) or LIST (partition column). Run it again after the keyspace grows.
 Example: SELECT skgen_create_partitions(''orders'', ''orders'')';

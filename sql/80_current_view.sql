@@ -7,6 +7,8 @@ DECLARE
 BEGIN
     IF view_name IS NULL THEN
         RAISE null_value_not_allowed USING MESSAGE = 'view name must not be null';
+    ELSIF btrim(view_name) = '' THEN
+        RAISE invalid_name USING MESSAGE = 'view name must not be empty';
     END IF;
 
     BEGIN
@@ -91,6 +93,36 @@ $$;
 COMMENT ON FUNCTION skgen_catalog.check_change_columns(regclass, text[], text) IS
 'Raises an error unless these columns can order a change log and mark its deletes.';
 
+-- Rows older than the attachment can have any key, and would hide later changes.
+CREATE FUNCTION skgen_catalog.check_keys_will_rise(
+    changes regclass, key_column text, keyspace text, value_columns text[])
+RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    partition text := format('%s.skgen_key_by(%L, %s)', '@extschema@', keyspace,
+                             skgen_catalog.column_list(value_columns));
+    in_the_way boolean;
+BEGIN
+    -- Raises the usual error for a keyspace that the caller may not see.
+    PERFORM @extschema@.skgen_partition_of(keyspace, 0);
+
+    EXECUTE (SELECT format('SELECT EXISTS (SELECT FROM %s WHERE (%I <= %s + (%s + 1.0) * %s) IS NOT TRUE)',
+                           changes, key_column, k.starting_value, partition, k.partition_size)
+             FROM @extschema@.skgen_keyspaces AS k WHERE k.keyspace = check_keys_will_rise.keyspace)
+    INTO in_the_way;
+
+    IF in_the_way THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('table %s has rows that later changes would not replace', changes),
+            DETAIL = format('Their column "%s" is null, or above the keys that their value will get.', key_column),
+            HINT = format('Give the rows new keys, oldest first, with skgen_next(%L, %s).', keyspace, partition);
+    END IF;
+END
+$$;
+
+COMMENT ON FUNCTION skgen_catalog.check_keys_will_rise(regclass, text, text, text[]) IS
+'Raises an error unless each value''s next key will be above those that its rows have.';
+
 CREATE FUNCTION skgen_catalog.create_current_view(
     default_schema text, view_name text, changes regclass, order_by text[], deleted_column text)
 RETURNS void
@@ -114,7 +146,7 @@ BEGIN
     view_name := skgen_catalog.new_view_name(
         view_name, CASE log.relpersistence WHEN 't' THEN 'pg_temp' ELSE default_schema END);
 
-    SELECT key_column, source_columns, count(*) OVER () AS attachments INTO keyed
+    SELECT key_column, keyspace, source_columns, count(*) OVER () AS attachments INTO keyed
     FROM skgen_catalog.attachments(changes) WHERE strategy = 'key_by';
     IF NOT FOUND THEN
         RAISE object_not_in_prerequisite_state USING
@@ -126,6 +158,7 @@ BEGIN
             HINT = 'Detach the others while you create the view.';
     END IF;
     PERFORM skgen_catalog.check_change_columns(changes, newest, deleted_column);
+    PERFORM skgen_catalog.check_keys_will_rise(changes, keyed.key_column, keyed.keyspace, keyed.source_columns);
 
     -- A value's keys rise as its rows arrive, even when the keyspace grows.
     newest := newest || keyed.key_column;
@@ -160,14 +193,14 @@ COMMENT ON FUNCTION skgen_catalog.create_current_view(text, text, regclass, text
 'Does the work of skgen_create_current_view, given the schema for a name that has none.';
 
 -- This reads the caller's search_path.  Its own names are bound when it is created.
-CREATE FUNCTION skgen_create_current_view(
+CREATE FUNCTION @extschema@.skgen_create_current_view(
     view_name text, changes regclass, order_by text[] DEFAULT NULL, deleted_column text DEFAULT NULL)
 RETURNS void
 LANGUAGE sql
 RETURN skgen_catalog.create_current_view(
     pg_catalog.current_schema()::pg_catalog.text, view_name, changes, order_by, deleted_column);
 
-COMMENT ON FUNCTION skgen_create_current_view(text, regclass, text[], text) IS
+COMMENT ON FUNCTION @extschema@.skgen_create_current_view(text, regclass, text[], text) IS
 'Creates a view of a change log that is attached with key_by. For each value it shows the row greatest in order_by
 (NOT NULL columns), then the last to arrive, unless that row''s deleted_column is true.
 The view runs with the reader''s rights. If no index starts with the key_by columns, one is created.

@@ -1,10 +1,5 @@
 -- What keeps a keyspace from being dropped.
 
-CREATE FUNCTION skgen_catalog.names_keyspace(expression pg_node_tree, function oid, keyspace text)
-    RETURNS boolean LANGUAGE c IMMUTABLE STRICT AS 'MODULE_PATHNAME', 'skgen_names_keyspace';
-COMMENT ON FUNCTION skgen_catalog.names_keyspace IS
-    'does a stored expression call this function with this keyspace?';
-
 CREATE FUNCTION skgen_catalog.users_of(keyspace text) RETURNS SETOF text
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT DISTINCT pg_describe_object(call.classid, call.objid, 0)

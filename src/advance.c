@@ -15,8 +15,8 @@
 #include "utils/snapmgr.h"
 
 #include "arguments.h"
+#include "columns.h"
 #include "draw.h"
-#include "integers.h"
 
 /* The planner's estimate leaves out starting the executor, once for each probe. */
 #define PROBE_OVERHEAD 4
@@ -61,32 +61,12 @@ skgen_advance(PG_FUNCTION_ARGS)
 static const char *
 open_key_column(Oid table, const char *column)
 {
-	AttrNumber number;
-	Oid type;
-
 	LockRelationOid(table, AccessShareLock);
 	if (get_rel_name(table) == NULL)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
 				errmsg("relation with OID %u does not exist", table));
 
-	number =
-		strlen(column) < NAMEDATALEN ? get_attnum(table, column) : InvalidAttrNumber;
-	if (number == InvalidAttrNumber)
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-				errmsg("column \"%s\" of relation \"%s\" does not exist", column,
-					   get_rel_name(table)),
-				errhint("Give the name in its exact case, without quotes."));
-
-	type = getBaseType(get_atttype(table, number));
-	if (!is_integer_type(type) && type != NUMERICOID)
-		ereport(
-			ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-			errmsg("column \"%s\" of relation \"%s\" cannot hold keys", column,
-				   get_rel_name(table)),
-			errdetail("Its type is %s.", format_type_be(type)),
-			errhint(
-				"Name an integer or numeric column, or a view that casts this one."));
-
+	key_column_named(table, column);
 	return quote_qualified_identifier(get_namespace_name(get_rel_namespace(table)),
 									  get_rel_name(table));
 }
@@ -193,6 +173,8 @@ skgen_sync(PG_FUNCTION_ARGS)
 	const char *table_name;
 	const Keyspace *keyspace;
 	Sync sync = {.moved = 0};
+	Oid caller;
+	int security_context;
 
 	drawer_open(&sync.drawer, keyspace_name_arg(fcinfo), GetUserId());
 	table_name = open_key_column(table, column);
@@ -202,11 +184,14 @@ skgen_sync(PG_FUNCTION_ARGS)
 	sync.highest = range_last_key(
 		keyspace_range(keyspace, layout_last_partition(&keyspace->layout)));
 
-	/* Keys that the transaction's snapshot cannot see are taken all the same. */
+	/* Keys hidden by the transaction's snapshot, or from a table's owner, count too. */
 	SPI_connect();
+	GetUserIdAndSecContext(&caller, &security_context);
+	SetUserIdAndSecContext(caller, security_context | SECURITY_NOFORCE_RLS);
 	PushActiveSnapshot(GetLatestSnapshot());
 	sync_column(&sync, quote_identifier(schema), table_name, quote_identifier(column));
 	PopActiveSnapshot();
+	SetUserIdAndSecContext(caller, security_context);
 	SPI_finish();
 
 	PG_RETURN_INT64(sync.moved);

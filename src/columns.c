@@ -1,6 +1,6 @@
 /*
  * columns.c
- *		Reading and writing the columns of a row that is being inserted.
+ *		Finding key columns, and reading and writing those of a new row.
  *
  * What is initialized here lives in the memory context of that moment.
  */
@@ -28,6 +28,29 @@ column_in(Oid other_table, Relation table, AttrNumber number)
 	if (other_table == RelationGetRelid(table))
 		return number;
 	return get_attnum(other_table, column_name_of(table, number));
+}
+
+/* The column of exactly this name, which must be of a type that can hold keys. */
+AttrNumber
+key_column_named(Oid table, const char *name)
+{
+	AttrNumber number = strlen(name) < NAMEDATALEN ? get_attnum(table, name) : 0;
+	Oid type;
+
+	if (number <= 0)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+				errmsg("column \"%s\" of relation \"%s\" does not exist", name,
+					   get_rel_name(table)),
+				errhint("Give the name in its exact case, without double quotes."));
+
+	type = getBaseType(get_atttype(table, number));
+	if (!is_integer_type(type) && type != NUMERICOID)
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("column \"%s\" of relation \"%s\" cannot hold keys", name,
+					   get_rel_name(table)),
+				errdetail("Its type is %s.", format_type_be(type)),
+				errhint("Name a column of type bigint, integer, smallint or numeric."));
+	return number;
 }
 
 void

@@ -1,6 +1,6 @@
 /*
  * columns.h
- *		Reading and writing the columns of a row that is being inserted.
+ *		Finding key columns, and reading and writing those of a new row.
  */
 #ifndef SKGEN_COLUMNS_H
 #define SKGEN_COLUMNS_H
@@ -29,6 +29,7 @@ typedef struct ColumnValues
 
 extern const char *column_name_of(Relation table, AttrNumber number);
 extern AttrNumber column_in(Oid other_table, Relation table, AttrNumber number);
+extern AttrNumber key_column_named(Oid table, const char *name);
 
 extern void integer_column_init(IntegerColumn *column, Oid table, AttrNumber number);
 extern int64 integer_column_value(const IntegerColumn *column, Datum datum);

@@ -7,6 +7,7 @@
 #include "access/table.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 #include "utils/rel.h"
 
 #include "attachment.h"
@@ -178,7 +179,7 @@ choose_partition(KeyFiller *filler, TupleTableSlot *row)
 }
 
 static void
-refuse_partition(const KeyFiller *filler, int64 given, int64 expected, const char *hint)
+refuse_partition(const KeyFiller *filler, int64 given, int64 expected)
 {
 	ereport(
 		ERROR, errcode(ERRCODE_CHECK_VIOLATION),
@@ -188,7 +189,8 @@ refuse_partition(const KeyFiller *filler, int64 given, int64 expected, const cha
 		errdetail("Its column \"%s\" holds %lld.",
 				  column_name_of(filler->table, filler->partition.number),
 				  (long long) given),
-		errhint("%s", hint), errtablecol(filler->table, filler->partition.number));
+		errhint("Leave the column out of the insert, or make it null."),
+		errtablecol(filler->table, filler->partition.number));
 }
 
 /* A partition that the row brings takes the place of a turn, but of nothing else. */
@@ -200,8 +202,7 @@ draw_key(KeyFiller *filler, TupleTableSlot *row, bool has_partition, int64 *part
 		int64 chosen = choose_partition(filler, row);
 
 		if (has_partition && *partition != chosen)
-			refuse_partition(filler, *partition, chosen,
-							 "Leave the column out of the insert, or make it null.");
+			refuse_partition(filler, *partition, chosen);
 		*partition = chosen;
 	}
 	else if (!has_partition)
@@ -222,19 +223,29 @@ partition_of_supplied_key(KeyFiller *filler, TupleTableSlot *row, int64 key)
 }
 
 /*
- * A default took a turn without knowing of the supplied key, and the row has
- * been routed by it.  Keeping it there would let the key in a second time.
+ * A row has both key and partition.  If a default gave it one of them, that
+ * took a turn without knowing of the other, and the row has been routed by it.
  */
 static void
-check_routing(KeyFiller *filler, int64 key, int64 routed_by)
+check_routing(const KeyFiller *filler, RoutedBy routed_by)
 {
-	int64 partition;
+	AttrNumber routing = routed_by == ROUTED_BY_DEFAULT_KEY ? filler->key.number
+															: filler->partition.number;
+	AttrNumber supplied = routed_by == ROUTED_BY_DEFAULT_KEY ? filler->partition.number
+															 : filler->key.number;
 
-	if (related_keyspace_locate(&filler->own, filler->owner, key, &partition) &&
-		partition != routed_by)
-		refuse_partition(
-			filler, routed_by, partition,
-			"The table is partitioned by this column, so supply it with the key; skgen_partition_of gives the value.");
+	if (routed_by != ROUTED_BY_INSERT)
+		ereport(
+			ERROR, errcode(ERRCODE_CHECK_VIOLATION),
+			errmsg(
+				"new row of table \"%s\" has a value for column \"%s\" but none for \"%s\"",
+				get_rel_name(filler->root), column_name_of(filler->table, supplied),
+				column_name_of(filler->table, routing)),
+			errdetail(
+				"The table is partitioned by the missing column, whose default cannot see the other."),
+			errhint(
+				"Supply both or neither. skgen_partition_of() and skgen_next() give one from the other."),
+			errtablecol(filler->table, routing));
 }
 
 static HeapTuple
@@ -243,7 +254,8 @@ fill_row(KeyFiller *filler, HeapTuple tuple, TupleTableSlot *row)
 	bool stores_partition = filler->partition.number != InvalidAttrNumber;
 	int64 key = 0;
 	int64 partition = 0;
-	bool has_key, has_partition, by_default;
+	bool has_key, has_partition;
+	RoutedBy routed_by;
 	AttrNumber columns[2];
 	Datum values[2];
 	int count = 0;
@@ -252,13 +264,13 @@ fill_row(KeyFiller *filler, HeapTuple tuple, TupleTableSlot *row)
 	has_key = integer_column_read(&filler->key, row, &key);
 	has_partition =
 		stores_partition && integer_column_read(&filler->partition, row, &partition);
-	by_default = has_partition && routing_chose(filler->root, partition);
+	routed_by = routing_chose(filler->root, key, partition);
 
 	if (has_key)
 	{
-		if (by_default)
-			check_routing(filler, key, partition);
-		else if (stores_partition && !has_partition)
+		if (has_partition)
+			check_routing(filler, routed_by);
+		else if (stores_partition)
 			partition = partition_of_supplied_key(filler, row, key);
 		draw_supplied_key(ready_drawer(filler), key, GetUserId());
 	}

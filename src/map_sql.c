@@ -10,6 +10,7 @@
 #include "postgres.h"
 
 #include "access/genam.h"
+#include "access/table.h"
 #include "common/hashfn.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -135,7 +136,28 @@ map_sql_plan_find(const NaturalKey *natural)
 	return plan_of(sql.data, natural->nterms, types);
 }
 
-/* With "yield", a row that has the natural key already is no error. */
+static bool
+has_deferrable_index(Oid table)
+{
+	Relation relation = table_open(table, NoLock);
+	bool found = false;
+	ListCell *cell;
+
+	foreach (cell, RelationGetIndexList(relation))
+	{
+		Relation index = index_open(lfirst_oid(cell), AccessShareLock);
+
+		found |= !index->rd_index->indimmediate;
+		index_close(index, AccessShareLock);
+	}
+	table_close(relation, NoLock);
+	return found;
+}
+
+/*
+ * With "yield", a row that has the natural key already is no error.  It may be
+ * met first in another unique index, so yield to all, where PostgreSQL allows.
+ */
 SPIPlanPtr
 map_sql_plan_insert(const NaturalKey *natural, bool yield)
 {
@@ -157,10 +179,15 @@ map_sql_plan_insert(const NaturalKey *natural, bool yield)
 		appendStringInfo(&sql, "%s$%d", i > 0 ? ", " : ") VALUES (", i + 1);
 	appendStringInfoChar(&sql, ')');
 
-	if (yield)
+	if (yield && !has_deferrable_index(natural->table))
+		appendStringInfoString(&sql, " ON CONFLICT DO NOTHING");
+	else if (yield)
 		appendStringInfo(&sql, " ON CONFLICT (%s) WHERE %s DO NOTHING",
 						 pg_get_indexdef_columns(natural->index, false),
 						 deparse_predicate(natural));
+
+	/* This has row security refuse a row that the caller could not see. */
+	appendStringInfo(&sql, " RETURNING %s", quote_identifier(natural->key_column));
 	return plan_of(sql.data, ncolumns, types);
 }
 

@@ -24,6 +24,7 @@
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
+#include "columns.h"
 #include "compat.h"
 #include "integers.h"
 #include "natural_key.h"
@@ -192,23 +193,9 @@ check_index_is_usable(Relation table, Relation index, List *columns)
 static AttrNumber
 key_column_number(Relation table, const char *key_column)
 {
-	AttrNumber attnum = get_attnum(RelationGetRelid(table), key_column);
-	Form_pg_attribute column;
-	Oid type;
+	AttrNumber attnum = key_column_named(RelationGetRelid(table), key_column);
+	Form_pg_attribute column = TupleDescAttr(RelationGetDescr(table), attnum - 1);
 
-	if (attnum <= 0)
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-				errmsg("column \"%s\" of relation \"%s\" does not exist", key_column,
-					   RelationGetRelationName(table)));
-
-	column = TupleDescAttr(RelationGetDescr(table), attnum - 1);
-	type = getBaseType(column->atttypid);
-	if (!is_integer_type(type) && type != NUMERICOID)
-		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-				errmsg("key column \"%s\" is of type %s", key_column,
-					   format_type_be(column->atttypid)),
-				errhint("Name the column that holds the surrogate key: a bigint, "
-						"integer, smallint or numeric."));
 	if (column->attgenerated && column->attgenerated != ATTRIBUTE_GENERATED_STORED)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("key column \"%s\" is a virtual generated column", key_column),

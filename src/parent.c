@@ -5,7 +5,8 @@
  * Usually the foreign key's own values tell: they hold the parent's stored
  * partition, or its key.  The parent is then not read at all, and a missing one
  * is left for the constraint to report.  Otherwise we query the parent as the
- * child's owner, who thus learns nothing that a SELECT would not show.
+ * child's owner, who thus learns nothing that it could not select.  As in a
+ * foreign key's check, row security is not forced on the parent's own owner.
  */
 #include "postgres.h"
 
@@ -277,7 +278,8 @@ partition_of_result(ParentLink *link)
 			errdetail_reference(
 				link,
 				"leads to a row with neither a stored partition nor a key of its keyspace, in"),
-			errhint("Store a partition for the parent, or supply the new row's key."));
+			errhint(
+				"Store a partition for the parent, or supply the new row's key. A keyspace takes in keys from 1 only if created with minimum_value => 0."));
 	return partition;
 }
 
@@ -297,9 +299,9 @@ look_up(ParentLink *link, Datum *values, bool skip_blank, int64 *partition)
 
 	SPI_connect();
 	GetUserIdAndSecContext(&caller, &security_context);
-	SetUserIdAndSecContext(link->owner, security_context |
-											SECURITY_LOCAL_USERID_CHANGE |
-											SECURITY_RESTRICTED_OPERATION);
+	SetUserIdAndSecContext(link->owner,
+						   security_context | SECURITY_LOCAL_USERID_CHANGE |
+							   SECURITY_RESTRICTED_OPERATION | SECURITY_NOFORCE_RLS);
 	nest_level = NewGUCNestLevel();
 
 	/* Only a policy can bring in code that follows the inserter's path. */

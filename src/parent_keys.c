@@ -8,14 +8,11 @@
 #include "postgres.h"
 
 #include "access/table.h"
-#include "catalog/pg_type.h"
-#include "nodes/nodeFuncs.h"
-#include "rewrite/rewriteHandler.h"
-#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
 #include "columns.h"
+#include "defaults.h"
 #include "parent_keys.h"
 
 /* Fills in the key if the candidate is on exactly these columns, in any order. */
@@ -81,25 +78,6 @@ foreign_key_position(const ForeignKey *key, AttrNumber parent_column)
 	return -1;
 }
 
-/* The keyspace named in DEFAULT skgen_next('keyspace', ...), or NULL. */
-static char *
-keyspace_of_default(Relation table, AttrNumber column)
-{
-	FuncExpr *call =
-		(FuncExpr *) strip_implicit_coercions(build_column_default(table, column));
-	Const *name;
-
-	if (call == NULL || !IsA(call, FuncExpr) || call->args == NIL ||
-		strcmp(get_func_name(call->funcid), "skgen_next") != 0)
-		return NULL;
-	name = linitial(call->args);
-	if (IsA(name, NamedArgExpr))
-		name = (Const *) ((NamedArgExpr *) name)->arg;
-	if (!IsA(name, Const) || name->consttype != TEXTOID || name->constisnull)
-		return NULL;
-	return TextDatumGetCString(name->constvalue);
-}
-
 /* The columns that get keys, from an attachment or from a default. */
 static List *
 keyed_columns(Relation table)
@@ -127,9 +105,7 @@ keyed_columns(Relation table)
 	for (AttrNumber column = 1; column <= RelationGetNumberOfAttributes(table);
 		 column++)
 	{
-		char *keyspace = TupleDescAttr(RelationGetDescr(table), column - 1)->atthasdef
-							 ? keyspace_of_default(table, column)
-							 : NULL;
+		const char *keyspace = default_keyspace(table, column);
 		ParentKeys *keys;
 
 		if (keyspace == NULL)

@@ -104,12 +104,12 @@ rights_require_writable(const char *action, const char *name)
 /*
  * Lock a keyspace for a role that has the right, and return it as it is under
  * that lock.  The check comes first, or anyone could hold up a keyspace, and
- * is repeated if anything changed meanwhile.
+ * is repeated under the lock if anything changed meanwhile.
  */
 const Keyspace *
 rights_lock_keyspace_if_exists(const char *name, Oid role, Right right, LOCKMODE mode)
 {
-	for (;;)
+	for (bool locked = false;; locked = true)
 	{
 		uint64 generation = keyspace_generation;
 		const Keyspace *keyspace = keyspace_find(name);
@@ -117,6 +117,9 @@ rights_lock_keyspace_if_exists(const char *name, Oid role, Right right, LOCKMODE
 		if (keyspace == NULL)
 			return NULL;
 		rights_require(keyspace, role, right);
+		if (locked)
+			return keyspace;
+
 		keyspace_lock(name, mode);
 		if (generation == keyspace_generation)
 			return keyspace;

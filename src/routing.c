@@ -28,24 +28,38 @@ typedef struct RoutingCall
 	Drawer drawer;
 } RoutingCall;
 
-/* The partition that a default gave the row now on its way to the trigger. */
+/* What a default gave the row now on its way to the trigger. */
 static struct
 {
 	Oid table;
-	int64 partition;
+	RoutedBy column;
+	int64 value;
 	uint64 generation;
 } last_choice;
 
-/* Tells a default's partition from one that the insert supplied, once a row. */
-bool
-routing_chose(Oid table, int64 partition)
+static int64
+note_choice(FunctionCallInfo fcinfo, RoutedBy column, int64 value)
 {
-	bool chose = last_choice.table == table && last_choice.partition == partition &&
-				 last_choice.generation == keyspace_generation;
+	last_choice.table = PG_GETARG_OID(1);
+	last_choice.column = column;
+	last_choice.value = value;
+	last_choice.generation = keyspace_generation;
+	return value;
+}
 
-	if (last_choice.table == table)
-		last_choice.table = InvalidOid;
-	return chose;
+/* Which of a row's values came from a default, not the insert.  Ask once a row. */
+RoutedBy
+routing_chose(Oid table, int64 key, int64 partition)
+{
+	if (last_choice.table != table)
+		return ROUTED_BY_INSERT;
+
+	last_choice.table = InvalidOid;
+	if (last_choice.generation == keyspace_generation &&
+		last_choice.value ==
+			(last_choice.column == ROUTED_BY_DEFAULT_KEY ? key : partition))
+		return last_choice.column;
+	return ROUTED_BY_INSERT;
 }
 
 static bool
@@ -118,16 +132,16 @@ Datum
 skgen_routing_key(PG_FUNCTION_ARGS)
 {
 	int64 partition;
+	int64 key = draw_in_turn(owners_drawer(fcinfo), &partition);
 
-	PG_RETURN_INT64(draw_in_turn(owners_drawer(fcinfo), &partition));
+	PG_RETURN_INT64(note_choice(fcinfo, ROUTED_BY_DEFAULT_KEY, key));
 }
 
 PG_FUNCTION_INFO_V1(skgen_routing_partition);
 Datum
 skgen_routing_partition(PG_FUNCTION_ARGS)
 {
-	last_choice.partition = draw_turn(owners_drawer(fcinfo));
-	last_choice.table = PG_GETARG_OID(1);
-	last_choice.generation = keyspace_generation;
-	PG_RETURN_INT64(last_choice.partition);
+	int64 partition = draw_turn(owners_drawer(fcinfo));
+
+	PG_RETURN_INT64(note_choice(fcinfo, ROUTED_BY_DEFAULT_PARTITION, partition));
 }

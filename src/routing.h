@@ -5,6 +5,13 @@
 #ifndef SKGEN_ROUTING_H
 #define SKGEN_ROUTING_H
 
-extern bool routing_chose(Oid table, int64 partition);
+typedef enum RoutedBy
+{
+	ROUTED_BY_INSERT,
+	ROUTED_BY_DEFAULT_KEY,
+	ROUTED_BY_DEFAULT_PARTITION,
+} RoutedBy;
+
+extern RoutedBy routing_chose(Oid table, int64 key, int64 partition);
 
 #endif /* SKGEN_ROUTING_H */

@@ -151,4 +151,18 @@ FROM (VALUES ($$NULL, 'id', 'odd'$$, '22004'), ($$'t', NULL, 'odd'$$, '22004'), 
              ($$'t', 'id', 'odd', key_by => '{n}', partition_column => 'n'$$, '22023')) AS refused (arguments, state);
 SELECT is((failure($$SELECT skgen_attach('t', ' "ID"', 'odd')$$)).hint, $$Perhaps you meant 'id'.$$, 'a near miss gets a hint');
 
+SELECT FROM skgen_create('tidied', partitions => 64);
+CREATE TABLE tidied (id bigint, item text, part int);
+CREATE FUNCTION lower_item() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.item := lower(NEW.item); RETURN NEW; END';
+CREATE TRIGGER trg_lower BEFORE INSERT ON tidied FOR EACH ROW EXECUTE FUNCTION lower_item();
+SELECT FROM skgen_attach('tidied', 'id', 'tidied', key_by => '{item}', partition_column => 'part');
+INSERT INTO tidied (item) SELECT 'ITEM' || g FROM generate_series(1, 20) AS g;
+SELECT is_empty($$SELECT * FROM tidied WHERE part <> skgen_key_by('tidied', item)$$,
+                'a strategy sees what the table''s own triggers made of the row');
+
+CREATE TABLE split (id bigint, day int) PARTITION BY LIST (day);
+CREATE TABLE split_any PARTITION OF split (id DEFAULT 1) DEFAULT;
+SELECT is((failure($$SELECT skgen_attach('split', 'id', 'tidied')$$)).hint,
+          'ALTER TABLE public.split_any ALTER COLUMN id DROP DEFAULT;', 'a partition''s own default is refused too');
+
 \i test/end.psql

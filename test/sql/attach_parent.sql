@@ -83,6 +83,23 @@ SELECT FROM skgen_attach('of_plain', 'id', 'children', parent => 'plain');
 INSERT INTO plain DEFAULT VALUES;
 SELECT results_eq('INSERT INTO of_plain (plain) TABLE plain RETURNING id::int / 1000', 'VALUES (2)', 'a parent with skgen_next as its default');
 
+CREATE DOMAIN small_key AS int DEFAULT skgen_next(partition => 3, keyspace => 'parents')::int;
+CREATE TABLE typed (id small_key PRIMARY KEY);
+CREATE TABLE of_typed (id bigint, typed int REFERENCES typed);
+SELECT FROM skgen_attach('of_typed', 'id', 'children', parent => 'typed');
+INSERT INTO typed DEFAULT VALUES;
+SELECT results_eq('INSERT INTO of_typed (typed) TABLE typed RETURNING id::int / 1000', 'VALUES (3)',
+                  'or its domain''s, cast and with named arguments');
+
+CREATE TABLE guarded (id bigint, name text PRIMARY KEY, part int);
+CREATE TABLE of_guarded (id bigint, name text REFERENCES guarded);
+INSERT INTO guarded VALUES (1900, 'hidden', 1);
+ALTER TABLE guarded ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+SELECT FROM skgen_attach('guarded', 'id', 'parents', partition_from => 'part');
+SELECT FROM skgen_attach('of_guarded', 'id', 'children', parent => 'guarded');
+SELECT results_eq($$INSERT INTO of_guarded (name) VALUES ('hidden') RETURNING id::int / 1000$$, 'VALUES (1)',
+                  'forced row security hides no parent from its owner');
+
 CREATE TABLE tree (id bigint PRIMARY KEY, up bigint REFERENCES tree);
 SELECT FROM skgen_attach('tree', 'id', 'children', parent => 'tree');
 SELECT results_eq('INSERT INTO tree VALUES (1500, NULL), (NULL, 1500), (NULL, 1501) RETURNING id::int',

@@ -15,6 +15,8 @@ COPY ranged (note) FROM STDIN;
 c
 \.
 SELECT results_eq('SELECT id::int, part FROM ranged ORDER BY note', 'VALUES (0, 0), (1000, 1), (1, 0)', 'round-robin routes by the key');
+SELECT throws_ok('INSERT INTO ranged (part) VALUES (1)', '23514', NULL, 'a turn does not contradict a supplied partition')
+FROM generate_series(1, 2);
 INSERT INTO ranged (id) VALUES (1500);
 SELECT results_eq('INSERT INTO ranged DEFAULT VALUES RETURNING id::int', 'VALUES (1501)', 'and goes on past a supplied key');
 SELECT results_eq($$SELECT tbl FROM skgen_attachments$$, $$VALUES ('ranged'::regclass)$$, 'partitions are not listed');
@@ -32,8 +34,8 @@ ALTER TABLE listed_1 DROP junk;
 ALTER TABLE listed ATTACH PARTITION listed_1 FOR VALUES IN (1);
 SELECT results_eq('INSERT INTO listed SELECT FROM generate_series(1, 4) RETURNING part::int, id::int',
                   'VALUES (0, 0), (1, 1000), (0, 1), (1, 1001)', 'round-robin routes by the partition column, whatever its number');
-SELECT throws_ok('INSERT INTO listed (id) VALUES (1000)', '23514', 'new row of table "listed_0" belongs in partition 1 of keyspace "listed"',
-                 'a turn does not let a supplied key in twice');
+SELECT throws_ok('INSERT INTO listed (id) VALUES (1000)', '23514', 'new row of table "listed" has a value for column "id" but none for "part"',
+                 'a turn does not let a supplied key in twice') FROM generate_series(1, 2);
 SELECT lives_ok('INSERT INTO listed VALUES (0, 1500)', 'a supplied pair is kept as it is');
 
 DROP TABLE listed;

@@ -73,6 +73,12 @@ SET ROLE regress_owner;
 CREATE TEMP TABLE brief (part int) PARTITION BY LIST (part);
 SELECT gives(skgen_create_partitions('brief', 'k'), '4', 'a temporary table gets temporary partitions');
 
+CREATE TABLE head (part int, id bigint, PRIMARY KEY (part, id));
+SELECT FROM skgen_attach('head', 'id', 'k', partition_column => 'part');
+CREATE TABLE tail (part int, id bigint, head bigint, FOREIGN KEY (part, head) REFERENCES head) PARTITION BY LIST (part);
+SELECT FROM skgen_attach('tail', 'id', 'k', parent => 'head');
+SELECT gives(skgen_create_partitions('tail', 'k'), '4', 'a child may be partitioned by its parent''s partition');
+
 SELECT FROM skgen_create('open') AS a, skgen_create('huge', partitions => 1000000000) AS b;
 CREATE TABLE plain (id bigint);
 CREATE TABLE hashed (id bigint) PARTITION BY HASH (id);
@@ -81,11 +87,12 @@ CREATE TABLE paired (part int, id bigint) PARTITION BY RANGE (part, id);
 CREATE TABLE derived (id bigint) PARTITION BY RANGE ((id / 2));
 CREATE TABLE elsewise (id bigint, year int) PARTITION BY RANGE (year);
 SELECT FROM skgen_attach('elsewise', 'id', 'k');
+CREATE TABLE drawn (id bigint DEFAULT skgen_next('top')) PARTITION BY RANGE (id);
 SELECT fails(state, format('skgen_create_partitions(%s)', arguments)) FROM (VALUES
     ($$NULL, 'k'$$, '22004'), ($$'top', NULL$$, '22004'), ($$'top', 'K'$$, '42704'), ($$'top', 'open'$$, '55000'),
     ($$'top', 'huge'$$, '54000'), ($$'plain', 'k'$$, '55000'), ($$'hashed', 'k'$$, '55000'), ($$'dated', 'k'$$, '55000'),
     ($$'paired', 'k'$$, '55000'), ($$'derived', 'k'$$, '55000'), ($$'elsewise', 'k'$$, '55000'),
-    ($$'by_key', 'top'$$, '55000')) AS v (arguments, state);
+    ($$'by_key', 'top'$$, '55000'), ($$'drawn', 'k'$$, '55000')) AS v (arguments, state);
 
 SELECT FROM skgen_grant('k', 'regress_other');
 SET ROLE regress_other;

@@ -66,6 +66,7 @@ CREATE INDEX ON "Odd log" ("a b", "N") WHERE "Gone";
 CREATE INDEX ON "Odd log" ("a b" COLLATE "POSIX", "N");
 CREATE INDEX ON "Odd log" ("a b") INCLUDE ("N");
 GRANT SELECT ON "Odd log" TO regress_other;
+SELECT FROM skgen_grant('k', 'regress_other');
 RESET ROLE;
 CREATE SCHEMA other AUTHORIZATION regress_other;
 SET ROLE regress_other;
@@ -95,7 +96,17 @@ SELECT FROM skgen_create_current_view('brief_now', 'brief', '{}');
 INSERT INTO brief (code) VALUES (1), (1), (2);
 SELECT gives(count(*), '2', 'a log may be temporary and partitioned') FROM brief_now;
 
+CREATE TABLE older (id bigint, code int);
+INSERT INTO older VALUES (NULL, 1);
+SELECT FROM skgen_attach('older', 'id', 'k', key_by => '{code}');
+SELECT fails('55000', $$skgen_create_current_view('older_now', 'older')$$);
+UPDATE older SET id = 9223372036854775807;
+SELECT fails('55000', $$skgen_create_current_view('older_now', 'older')$$);
+UPDATE older SET id = skgen_next('k', skgen_key_by('k', code));
+SELECT lives_ok($$SELECT skgen_create_current_view('older_now', 'older')$$, 'older rows need keys that later ones will pass');
+
 -- Rights.
+SELECT FROM skgen_revoke('k', 'regress_other');
 GRANT SELECT ON latest TO regress_other;
 SET ROLE regress_other;
 SELECT state FROM failure('TABLE latest') \gset
@@ -117,6 +128,6 @@ SELECT fails(state, format('skgen_create_current_view(%s)', arguments)) FROM (VA
     ($$NULL, 'log'$$, '22004'), ($$'v', NULL$$, '22004'), ($$'v', 'log', '{NULL}'$$, '22004'), ($$'v', 1$$, '42P01'),
     ($$'v', 'model'$$, '55000'), ($$'v', 'turns'$$, '55000'), ($$'v', 'twice'$$, '55000'), ($$'v', 'log', '{body}'$$, '55000'),
     ($$'v', 'log', '{Version}'$$, '42703'), ($$'v', 'log', NULL, 'gone'$$, '42703'), ($$'v', 'log', NULL, 'body'$$, '42804'),
-    ($$'latest', 'log'$$, '42P07'), ($$'nowhere.v', 'log'$$, '3F000')) AS v (arguments, state);
+    ($$'', 'log'$$, '42602'), ($$'latest', 'log'$$, '42P07'), ($$'nowhere.v', 'log'$$, '3F000')) AS v (arguments, state);
 
 \i test/end.psql

@@ -24,7 +24,13 @@ SELECT hasnt_schema('skgen_catalog', 'a transaction can draw, drop the extension
 GRANT CREATE ON DATABASE :"DBNAME" TO regress_owner;
 SET ROLE regress_owner;
 CREATE SCHEMA "Odd Schema";
+CREATE FUNCTION "Odd Schema".pg_extension_config_dump(text, text) RETURNS int LANGUAGE plpgsql
+    AS $$BEGIN RAISE 'a planted function ran'; END$$;
+CREATE FUNCTION "Odd Schema".planted(bigint, numeric) RETURNS numeric LANGUAGE sql RETURN -1;
+CREATE OPERATOR "Odd Schema".* (LEFTARG = bigint, RIGHTARG = numeric, FUNCTION = "Odd Schema".planted);
 CREATE EXTENSION skgen SCHEMA "Odd Schema";
+SELECT bag_eq($$SELECT DISTINCT (pg_identify_object(classid, objid, 0)).schema FROM members$$,
+    ARRAY['"Odd Schema"', 'skgen_catalog', NULL], 'its objects are in its two schemas');
 SELECT FROM "Odd Schema".skgen_create('k');
 CREATE TABLE t (id bigint DEFAULT "Odd Schema".skgen_next('k', 0), line text);
 COPY t (line) FROM stdin;
@@ -32,7 +38,8 @@ one
 \.
 INSERT INTO t VALUES (70);
 SELECT gives(min(id), '2', 'an ordinary role installs it in any schema') FROM t;
-SELECT gives("Odd Schema".skgen_sync('k', 't', 'id'), '1', 'where its generated SQL finds it');
+SELECT gives(percent_used, '0', 'which uses nothing planted there') FROM "Odd Schema".skgen_partitions;
+SELECT gives("Odd Schema".skgen_sync('k', 't', 'id'), '1', 'its generated SQL finds it there');
 SELECT matches("Odd Schema".skgen_ddl(), '^SELECT "Odd Schema"\.skgen_create', 'and names it');
 
 DROP EXTENSION skgen CASCADE;

@@ -127,7 +127,7 @@ INSERT INTO mixed (doc) SELECT generate_series(1, 9000) / 2 % 1500;
 SELECT is_empty('SELECT doc FROM mixed GROUP BY doc HAVING sum(line) <> 21', 'more parents than work_mem remembers');
 
 CREATE FUNCTION regroup() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.doc := NULL; RETURN NEW; END $$;
-CREATE TRIGGER takes_away BEFORE INSERT ON mixed FOR EACH ROW WHEN (NEW.sku = 4) EXECUTE FUNCTION regroup();
+CREATE TRIGGER "~takes_away" BEFORE INSERT ON mixed FOR EACH ROW WHEN (NEW.sku = 4) EXECUTE FUNCTION regroup();
 SELECT results_eq($$INSERT INTO mixed (doc, sku) SELECT -1, generate_series(1, 6) RETURNING line$$,
                   'VALUES (1), (2), (3), (4), (4), (5)', 'a row that a later trigger takes from its parent leaves no gap');
 

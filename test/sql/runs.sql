@@ -95,6 +95,10 @@ SELECT fails('42703', $$skgen_sync('f', '"Old rows"', 'key')$$);
 SELECT fails('42804', $$skgen_sync('f', '"Old rows"', 'label')$$);
 SELECT fails('42P01', $$skgen_sync('f', 1, 'Key')$$);
 ALTER TABLE "Old rows" ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+SELECT gives(synced('Key', 3, 100000), '(2,0,60009)', 'row security hides nothing from the table''s owner');
+GRANT SELECT ON "Old rows" TO regress_other;
+SELECT FROM skgen_grant('f', 'regress_other');
+SET ROLE regress_other;
 SELECT fails('42501', $$skgen_sync('f', '"Old rows"', 'Key')$$);
 
 \i test/end.psql

@@ -67,7 +67,7 @@ $server->sql(<<'END');
 TRUNCATE lines;
 CREATE FUNCTION pause() RETURNS trigger LANGUAGE plpgsql AS
 $$ BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NEW; END $$;
-CREATE TRIGGER stall BEFORE INSERT ON lines FOR EACH ROW WHEN (NEW.side = 1) EXECUTE FUNCTION pause();
+CREATE TRIGGER "~stall" BEFORE INSERT ON lines FOR EACH ROW WHEN (NEW.side = 1) EXECUTE FUNCTION pause();
 END
 my ($gate, $first, $second) = map { $server->session } 1 .. 3;
 

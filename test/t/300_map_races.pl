@@ -30,6 +30,10 @@ CREATE FUNCTION slow_key() RETURNS bigint LANGUAGE sql
 AS $$ SELECT skgen_next('k', 0) FROM pg_sleep(0.001) $$;
 CREATE TABLE doubled (id bigint DEFAULT slow_key(), code int, twice int GENERATED ALWAYS AS (code * 2) STORED UNIQUE);
 CREATE UNIQUE INDEX doubled_code ON doubled (code);
+CREATE TABLE doubled_guarded (LIKE doubled INCLUDING DEFAULTS INCLUDING GENERATED, UNIQUE (twice));
+CREATE UNIQUE INDEX doubled_guarded_code ON doubled_guarded (code);
+CREATE POLICY open ON doubled_guarded USING (true);
+ALTER TABLE doubled_guarded ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
 
 CREATE UNLOGGED TABLE seen (code int, id bigint);
 CREATE SEQUENCE calls;
@@ -43,9 +47,9 @@ sub run_clients
 		"--transactions=$transactions", 'postgres');
 }
 
-for my $table (qw(plain attached routed guarded doubled))
+for my $table (qw(plain attached routed guarded doubled doubled_guarded))
 {
-	my $target = $table eq 'doubled' ? 'doubled_code' : $table;
+	my $target = $table =~ /doubled/ ? "${table}_code" : $table;
 
 	# All clients are at about the same new code, and some of them roll back.
 	$server->sql('TRUNCATE seen');

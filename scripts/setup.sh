@@ -41,7 +41,7 @@ need_packages() {
 # Installs conda-forge packages in the cache, and sets $prefix to their directory.
 need_conda() {
 	# Root's sandbox runs as "nobody", who cannot read root's home.
-	local cache=/var/cache/skgen
+	local output cache=/var/cache/skgen
 	[ "$(id -u)" = 0 ] || cache=${XDG_CACHE_HOME:-$HOME/.cache}/skgen
 
 	prefix=${SKGEN_CACHE:-$cache}/$1
@@ -51,12 +51,10 @@ need_conda() {
 	command -v micromamba >/dev/null ||
 		die "micromamba must be on PATH to install from conda-forge: $*"
 	say "installing from conda-forge into $prefix: $*"
-	(
-		umask 022
-		micromamba create --quiet --yes --prefix "$prefix" \
-			--override-channels --channel conda-forge "$@" >&2
-		echo "$*" >"$prefix/.specs"
-	)
+	output=$(umask 022 && micromamba create --yes --prefix "$prefix" \
+		--override-channels --channel conda-forge "$@" 2>&1) ||
+		die "micromamba failed: $output"
+	echo "$*" >"$prefix/.specs"
 }
 
 # need_debian_postgres

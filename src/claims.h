@@ -16,9 +16,10 @@ typedef struct Claim
 	int64 needed; /* a stored offset must reach this far by commit */
 	int64 safe;	  /* draws up to here need no claim_secure_draw() */
 
-	/* These two belong to draw.c. */
+	/* These three belong to draw.c. */
 	uint64 generation; /* in which the partition was last found drawable */
 	KeyRange range;
+	bool may_overshoot; /* failed draws may count on past the capacity */
 
 	/* The last offset row that the transaction wrote; "written" is 0 if none. */
 	int64 written;
@@ -54,6 +55,7 @@ typedef struct RunClaims
 static inline Claim *
 claims_recent(const RunClaims *run, int64 partition)
 {
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a ready drawer has a run. */
 	Claim *claim = run->recent[partition & run->recent_mask];
 
 	return likely(claim != NULL && claim->partition == partition) ? claim : NULL;

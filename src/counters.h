@@ -39,7 +39,7 @@ typedef struct Counter
 	uint32 run_serial; /* the hash key ends here */
 	pg_atomic_uint32 pins;
 
-	pg_atomic_uint64 used;	/* handed out */
+	pg_atomic_uint64 used;	/* handed out; can pass the end of a full partition */
 	pg_atomic_uint64 ahead; /* within an offset that no rollback can undo */
 	pg_atomic_uint64 cover; /* within an offset whose commit has finished */
 

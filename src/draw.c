@@ -43,6 +43,10 @@ draw_claim_anew(Drawer *drawer, int64 partition)
 	local_partitions_require(drawer->keyspace, partition);
 	claim = claims_take(drawer->run, partition, range);
 	claim->generation = drawer->generation;
+
+	/* Not if key_bits could yet lengthen it, nor near the counter's flag bit. */
+	claim->may_overshoot = range.capacity == drawer->keyspace->layout.partition_size &&
+						   range.capacity <= (int64) (COUNTER_UNLOADED / 2);
 	return claim;
 }
 
@@ -118,14 +122,22 @@ take_turn(Drawer *drawer, int64 *key)
 	}
 
 	turn = pg_atomic_fetch_add_u64(&drawer->run->shared->turn, 1);
+
+	/* Dividing is slow, and needless unless someone else took a turn meanwhile. */
+	if (unlikely(turn != drawer->next_turn))
+		drawer->next_place = turn % drawer->turns;
+	drawer->next_turn = turn;
+
 	do
 	{
-		uint64 place = (turn + skipped) % drawer->turns;
+		uint64 place = drawer->next_place;
 		int64 partition = likely(drawer->first_turn >= 0)
 							  ? drawer->first_turn + (int64) place
 							  : local_partitions_nth(drawer->keyspace, place);
 		Claim *claim = draw_claim(drawer, partition);
 
+		drawer->next_turn++;
+		drawer->next_place = place + 1 < drawer->turns ? place + 1 : 0;
 		if (likely(key != NULL ? draw_from_claim(drawer, claim, 1, key)
 							   : keys_left(claim) > 0))
 		{

@@ -23,8 +23,10 @@ typedef struct Drawer
 	RunClaims *run;
 
 	/* For round-robin, once it is used. */
-	uint64 turns;	  /* how many partitions take turns */
-	int64 first_turn; /* the first of them, if they are consecutive; else -1 */
+	uint64 turns;	   /* how many partitions take turns */
+	int64 first_turn;  /* the first of them, if they are consecutive; else -1 */
+	uint64 next_turn;  /* the one after this drawer's last, */
+	uint64 next_place; /* and that modulo "turns" */
 } Drawer;
 
 static inline bool
@@ -62,15 +64,26 @@ draw_claim(Drawer *drawer, int64 partition)
 static pg_attribute_always_inline bool
 draw_from_claim(Drawer *drawer, Claim *claim, int64 count, int64 *first_key)
 {
-	/* Guess that no one drew since we did.  A wrong guess is too low. */
-	uint64 used = claim->needed;
+	uint64 used;
 
-	do
+	/* Under contention this takes one atomic step, where the loop takes two. */
+	if (count == 1 && likely(claim->may_overshoot))
 	{
-		if (unlikely(count > claim->range.capacity - (int64) used))
+		used = pg_atomic_fetch_add_u64(&claim->counter->used, 1);
+		if (unlikely((int64) used >= claim->range.capacity))
 			return false;
-	} while (unlikely(
-		!pg_atomic_compare_exchange_u64(&claim->counter->used, &used, used + count)));
+	}
+	else
+	{
+		/* Guess that no one drew since we did.  A wrong guess is too low. */
+		used = claim->needed;
+		do
+		{
+			if (count > claim->range.capacity - (int64) used)
+				return false;
+		} while (!pg_atomic_compare_exchange_u64(&claim->counter->used, &used,
+												 used + count));
+	}
 
 	*first_key = claim->range.first_key + (int64) used;
 	claim->needed = (int64) used + count;

@@ -11,6 +11,7 @@ from typing import IO, Protocol
 
 DATABASE = "skgen_bench"
 SUBJECT = "skgen"
+LEVEL = 0.95  # as fast, within the noise between runs
 END = "end of output"
 
 

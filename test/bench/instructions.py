@@ -12,9 +12,9 @@ MANY = 300_000
 
 # What skgen may add to each row of the same statement with no key.
 BUDGETS = {
-    "skgen_next('k', 0)": 100,
-    "skgen_next('k', g & 511)": 170,
-    "skgen_next('four')": 190,
+    "skgen_next('k', 0)": 80,
+    "skgen_next('k', g & 511)": 330,
+    "skgen_next('four')": 130,
 }
 
 

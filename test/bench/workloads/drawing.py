@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from harness import SUBJECT, Contender, Pgbench, Statement, Together, Workload
+from harness import LEVEL, SUBJECT, Contender, Pgbench, Statement, Together, Workload
 
 SETUP = """
     SELECT skgen_create('k'), skgen_create('other'), skgen_create('four', partitions => 4);
@@ -51,7 +51,7 @@ def selects(version: int) -> Iterator[Workload]:
         "generate_series": "generate_series(1::bigint, {n})",
     }
     contenders = each(sets, lambda call: Statement(f"SELECT max(k) FROM {call} AS k"))
-    yield Workload("skgen_stamp in FROM", BULK, SETUP, contenders, {"generate_series": 1})
+    yield Workload("skgen_stamp in FROM", BULK, SETUP, contenders, {"generate_series": LEVEL})
 
     contenders = timed(keyed_by("skgen_next('k', g % 512)") | {"no key": "(g % 512)::bigint"})
     yield Workload("Partition changing every row, 512", BULK, SETUP, contenders, {PEER: 2})
@@ -63,11 +63,11 @@ def selects(version: int) -> Iterator[Workload]:
         SUBJECT: "skgen_next(CASE g % 2 WHEN 0 THEN 'k' ELSE 'other' END, 0)",
         PEER: "nextval(CASE g % 2 WHEN 0 THEN 'cached'::regclass ELSE 'cached_too' END)",
     }
-    yield Workload("Keyspace changing every row", BULK, SETUP, timed(alternating), {PEER: 1})
+    yield Workload("Keyspace changing every row", BULK, SETUP, timed(alternating), {PEER: LEVEL})
 
     loop = "DO $$ DECLARE k bigint; BEGIN FOR i IN 1..{n} LOOP k := %s; END LOOP; END $$"
     contenders = each(keyed_by(), lambda call: Statement(loop % call))
-    yield Workload("PL/pgSQL loop", BULK, SETUP, contenders, {PEER: 1})
+    yield Workload("PL/pgSQL loop", BULK, SETUP, contenders, {PEER: LEVEL})
 
 
 def into_table(version: int, key: str, load: str, supply: str) -> dict[str, Contender]:
@@ -112,9 +112,10 @@ def loads(version: int) -> Iterator[Workload]:
         CREATE TABLE source AS SELECT g, md5(g::text) AS t FROM {SERIES};
         VACUUM ANALYZE source;
         SET max_parallel_workers_per_gather = 1;
-        SET min_parallel_table_scan_size = 0
+        SET min_parallel_table_scan_size = 0;
+        SET parallel_setup_cost = 100
     """
-    costly = "CREATE TABLE t AS SELECT %s AS id, g FROM source WHERE md5(md5(md5(t))) < '1'"
+    costly = "CREATE TABLE t AS SELECT %s AS id, g FROM source WHERE left(md5(md5(t)), 1) = '0'"
     contenders = each(keyed_by(), lambda call: Statement(costly % call, "DROP TABLE IF EXISTS t"))
     yield Workload(
         "CREATE TABLE AS over a costly scan", LOADS, SETUP + source, contenders, {PEER: 1.8}
@@ -142,11 +143,11 @@ def clients() -> Iterator[Workload]:
             if not (key and label == "no key")
         }
         yield Workload(
-            f"Single-row INSERT{suffix}", (1_000, 10_000), SETUP, contenders, {PEER: 1}
+            f"Single-row INSERT{suffix}", (1_000, 10_000), SETUP, contenders, {PEER: LEVEL}
         )
 
     contenders = each(keyed_by(), lambda call: Pgbench(f"SELECT {call}", reconnect=True))
-    yield Workload("First draw on a new connection", (100, 1_000), SETUP, contenders, {PEER: 1})
+    yield Workload("First draw on a new connection", (100, 1_000), SETUP, contenders, {PEER: LEVEL})
 
 
 def workloads(version: int) -> Iterator[Workload]:

@@ -2,7 +2,8 @@ EXTENSION = skgen
 EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" skgen.control)
 
 MODULE_big = skgen
-OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*.c)))
+OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*.c src/tables/*.c)))
+PG_CPPFLAGS = -I$(srcdir)/src
 
 # The install script is the numbered files of sql/, joined in order.
 SCRIPT_PARTS = $(sort $(wildcard sql/[0-9]*.sql))
@@ -24,7 +25,7 @@ PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 
-$(OBJS): $(wildcard src/*.h)
+$(OBJS): $(wildcard src/*.h src/tables/*.h)
 
 $(DATA_built): $(SCRIPT_PARTS)
 	cat $^ >$@

@@ -1,5 +1,5 @@
 -- Attachments: the trigger functions, and how to list the triggers that use them.
--- src/attachment.c describes the form of such a trigger.
+-- src/tables/attachment.c describes the form of such a trigger.
 
 CREATE FUNCTION skgen_catalog.fill_key() RETURNS trigger
 AS 'MODULE_PATHNAME', 'skgen_fill_key' LANGUAGE c;

@@ -11,78 +11,15 @@
 
 #include "access/genam.h"
 #include "access/table.h"
-#include "common/hashfn.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
-#include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/ruleutils.h"
 
+#include "kept_plans.h"
 #include "map_sql.h"
-
-typedef struct KeptPlan
-{
-	char *identity; /* the statement, then the types of its parameters */
-	SPIPlanPtr plan;
-} KeptPlan;
-
-/* Kept for the session, so that one call a statement does not plan every time. */
-static HTAB *kept_plans;
-
-static uint32
-hash_identity(const void *key, Size size)
-{
-	const char *identity = *(char *const *) key;
-
-	return hash_bytes((const unsigned char *) identity, strlen(identity));
-}
-
-static int
-compare_identities(const void *left, const void *right, Size size)
-{
-	return strcmp(*(char *const *) left, *(char *const *) right);
-}
-
-static SPIPlanPtr
-plan_of(const char *statement, int nparameters, Oid *types)
-{
-	StringInfoData identity;
-	KeptPlan *kept;
-	SPIPlanPtr plan;
-	char *copy;
-
-	if (kept_plans == NULL)
-	{
-		HASHCTL options = {.keysize = sizeof(char *),
-						   .entrysize = sizeof(KeptPlan),
-						   .hash = hash_identity,
-						   .match = compare_identities};
-
-		kept_plans = hash_create("skgen_map plans", 16, &options,
-								 HASH_ELEM | HASH_FUNCTION | HASH_COMPARE);
-	}
-
-	initStringInfo(&identity);
-	appendStringInfoString(&identity, statement);
-	for (int i = 0; i < nparameters; i++)
-		appendStringInfo(&identity, " %u", types[i]);
-	kept = hash_search(kept_plans, &identity.data, HASH_FIND, NULL);
-	if (kept != NULL)
-		return kept->plan;
-
-	SPI_connect();
-	plan = SPI_prepare_cursor(statement, nparameters, types, CURSOR_OPT_GENERIC_PLAN);
-	if (plan == NULL || SPI_keepplan(plan) != 0)
-		elog(ERROR, "could not prepare \"%s\"", statement);
-	SPI_finish();
-
-	copy = MemoryContextStrdup(TopMemoryContext, identity.data);
-	kept = hash_search(kept_plans, &copy, HASH_ENTER, NULL);
-	kept->plan = plan;
-	return plan;
-}
 
 static char *
 table_name(const NaturalKey *natural)
@@ -133,7 +70,7 @@ map_sql_plan_find(const NaturalKey *natural)
 							 generate_collation_name(index->rd_indcollation[i]));
 	}
 	index_close(index, NoLock);
-	return plan_of(sql.data, natural->nterms, types);
+	return kept_plan(sql.data, natural->nterms, types);
 }
 
 static bool
@@ -188,7 +125,7 @@ map_sql_plan_insert(const NaturalKey *natural, bool yield)
 
 	/* This has row security refuse a row that the caller could not see. */
 	appendStringInfo(&sql, " RETURNING %s", quote_identifier(natural->key_column));
-	return plan_of(sql.data, ncolumns, types);
+	return kept_plan(sql.data, ncolumns, types);
 }
 
 /* Returns the number of rows.  The caller is connected to SPI. */

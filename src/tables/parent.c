@@ -15,13 +15,12 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
-#include "utils/hsearch.h"
 #include "utils/lsyscache.h"
-#include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/rls.h"
 
 #include "columns.h"
+#include "kept_plans.h"
 #include "parent.h"
 #include "parent_keys.h"
 #include "parent_memo.h"
@@ -56,16 +55,6 @@ struct ParentLink
 	SPIPlanPtr plans[2]; /* with and without the blank column */
 	ParentMemo *memo;	 /* of the partitions that were looked up */
 };
-
-/* Plans outlive the statement, or single-row inserts would each make one. */
-typedef struct SavedPlan
-{
-	Oid foreign_key;
-	char *queries[2];
-	SPIPlanPtr plans[2];
-} SavedPlan;
-
-static HTAB *saved_plans;
 
 bool
 related_keyspace_locate(RelatedKeyspace *related, Oid role, int64 key, int64 *partition)
@@ -192,41 +181,14 @@ build_query(const ParentLink *link, bool skip_blank)
 	return query.data;
 }
 
-/*
- * A saved plan is good while its text is the same: a change to the types of the
- * parameters would have made a new constraint.
- */
 static SPIPlanPtr
 get_plan(const ParentLink *link, bool skip_blank)
 {
-	char *query = build_query(link, skip_blank);
 	Oid types[INDEX_MAX_KEYS];
-	SavedPlan *saved;
-	SPIPlanPtr plan;
-	bool found;
-
-	if (saved_plans == NULL)
-		saved_plans = hash_create(
-			"skgen parent plans", 16,
-			&(HASHCTL){.keysize = sizeof(Oid), .entrysize = sizeof(SavedPlan)},
-			HASH_ELEM | HASH_BLOBS);
-	saved = hash_search(saved_plans, &link->foreign_key.oid, HASH_ENTER, &found);
-	if (!found)
-		*saved = (SavedPlan){.foreign_key = link->foreign_key.oid};
-	if (saved->plans[skip_blank] != NULL &&
-		strcmp(saved->queries[skip_blank], query) == 0)
-		return saved->plans[skip_blank];
 
 	for (int i = 0; i < link->foreign_key.count; i++)
 		types[i] = reference_type(link, i);
-	plan = SPI_prepare(query, link->foreign_key.count, types);
-	query = MemoryContextStrdup(TopMemoryContext, query);
-
-	/* The plan that this replaces is not freed: an outer insert may hold it. */
-	SPI_keepplan(plan);
-	saved->queries[skip_blank] = query;
-	saved->plans[skip_blank] = plan;
-	return plan;
+	return kept_plan(build_query(link, skip_blank), link->foreign_key.count, types);
 }
 
 static int

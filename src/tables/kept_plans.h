@@ -1,0 +1,12 @@
+/*
+ * kept_plans.h
+ *		Plans that outlive a statement.
+ */
+#ifndef SKGEN_KEPT_PLANS_H
+#define SKGEN_KEPT_PLANS_H
+
+#include "executor/spi.h"
+
+extern SPIPlanPtr kept_plan(const char *statement, int nparameters, Oid *types);
+
+#endif /* SKGEN_KEPT_PLANS_H */

@@ -30,7 +30,12 @@ CREATE FUNCTION slow_key() RETURNS bigint LANGUAGE sql
 AS $$ SELECT skgen_next('k', 0) FROM pg_sleep(0.001) $$;
 CREATE TABLE doubled (id bigint DEFAULT slow_key(), code int, twice int GENERATED ALWAYS AS (code * 2) STORED UNIQUE);
 CREATE UNIQUE INDEX doubled_code ON doubled (code);
-CREATE TABLE doubled_guarded (LIKE doubled INCLUDING DEFAULTS INCLUDING GENERATED, UNIQUE (twice));
+
+-- ON CONFLICT checks after the defaults, so there it takes a slow index.
+CREATE FUNCTION slowly(code int) RETURNS int LANGUAGE plpgsql IMMUTABLE
+AS $$ BEGIN PERFORM pg_sleep(0.001); RETURN code; END $$;
+CREATE TABLE doubled_guarded (id bigint DEFAULT skgen_next('k', 0), code int);
+CREATE UNIQUE INDEX ON doubled_guarded (slowly(code));
 CREATE UNIQUE INDEX doubled_guarded_code ON doubled_guarded (code);
 CREATE POLICY open ON doubled_guarded USING (true);
 ALTER TABLE doubled_guarded ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;

@@ -29,6 +29,26 @@ AS 'MODULE_PATHNAME', 'skgen_list_attachments' LANGUAGE c STABLE PARALLEL SAFE R
 COMMENT ON FUNCTION skgen_catalog.attachments(regclass) IS
 'The attachments of a table, or of all tables for NULL, whoever asks: it shows no more than pg_trigger does.';
 
+CREATE FUNCTION skgen_catalog.existing_table(tbl regclass) RETURNS pg_catalog.pg_class
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    relation pg_class;
+BEGIN
+    IF tbl IS NULL THEN
+        RAISE null_value_not_allowed USING MESSAGE = 'table must not be null';
+    END IF;
+
+    SELECT * INTO relation FROM pg_class WHERE oid = tbl;
+    IF NOT FOUND THEN
+        RAISE undefined_table USING MESSAGE = format('table with OID %s does not exist', tbl);
+    END IF;
+    RETURN relation;
+END
+$$;
+
+COMMENT ON FUNCTION skgen_catalog.existing_table(regclass) IS
+'The table''s row of pg_class, or an error.';
+
 CREATE FUNCTION skgen_catalog.column_named(tbl regclass, column_name text)
 RETURNS pg_catalog.pg_attribute
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$

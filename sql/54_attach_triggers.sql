@@ -3,16 +3,9 @@
 CREATE FUNCTION skgen_catalog.lock_own_table(tbl regclass) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    relation pg_class;
+    relation pg_class := skgen_catalog.existing_table(tbl);
 BEGIN
-    IF tbl IS NULL THEN
-        RAISE null_value_not_allowed USING MESSAGE = 'table must not be null';
-    END IF;
-
-    SELECT * INTO relation FROM pg_class WHERE oid = tbl;
-    IF NOT FOUND THEN
-        RAISE undefined_table USING MESSAGE = format('table with OID %s does not exist', tbl);
-    ELSIF relation.relkind NOT IN ('r', 'p') THEN
+    IF relation.relkind NOT IN ('r', 'p') THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('%s is not an ordinary or partitioned table', tbl),
             HINT = 'Name the table that stores the rows.';

@@ -128,7 +128,7 @@ CREATE FUNCTION skgen_catalog.create_current_view(
 RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    log pg_class;
+    log pg_class := skgen_catalog.existing_table(changes);
     keyed record;
     newest text[] := ARRAY(SELECT unnest(order_by));
     newest_first text;
@@ -136,13 +136,6 @@ DECLARE
     value_order text;
     create_index text;
 BEGIN
-    IF changes IS NULL THEN
-        RAISE null_value_not_allowed USING MESSAGE = 'table must not be null';
-    END IF;
-    SELECT * INTO log FROM pg_class WHERE oid = changes;
-    IF NOT FOUND THEN
-        RAISE undefined_table USING MESSAGE = format('table with OID %s does not exist', changes);
-    END IF;
     view_name := skgen_catalog.new_view_name(
         view_name, CASE log.relpersistence WHEN 't' THEN 'pg_temp' ELSE default_schema END);
 

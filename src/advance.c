@@ -81,9 +81,8 @@ prepare(const char *query)
 }
 
 static Cost
-cost_of(const char *query)
+cost_of(SPIPlanPtr prepared)
 {
-	SPIPlanPtr prepared = prepare(query);
 	CachedPlan *plan = SPI_plan_get_cached_plan(prepared);
 	Cost cost = linitial_node(PlannedStmt, plan->stmt_list)->planTree->total_cost;
 
@@ -154,8 +153,9 @@ sync_column(Sync *sync, const char *schema, const char *table, const char *colum
 						   column, table, column);
 	char *scan = psprintf("%s GROUP BY %s.skgen_partition_of($3, %s::bigint)", probe,
 						  schema, column);
-	double probes = cost_of(everything) / (cost_of(probe) * PROBE_OVERHEAD);
 	SPIPlanPtr probe_plan = prepare(probe);
+	double probes =
+		cost_of(prepare(everything)) / (cost_of(probe_plan) * PROBE_OVERHEAD);
 
 	for (int64 done = 1; (double) done <= probes; done++)
 		if (!pass_keys(sync, probe_plan, keyspace))

@@ -23,6 +23,7 @@
 #include "commands/trigger.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
+#include "parser/parse_func.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -67,6 +68,14 @@ catalog_relid(CatalogTable table)
 		table_oids[table] = relid;
 	}
 	return table_oids[table];
+}
+
+/* One of the internal functions, which must exist. */
+Oid
+catalog_function(char *name, int nargs, const Oid *types)
+{
+	return LookupFuncName(list_make2(makeString(CATALOG_SCHEMA), makeString(name)),
+						  nargs, types, false);
 }
 
 /* Take in a relcache invalidation; true if it concerns one of the tables. */
@@ -133,7 +142,7 @@ catalog_insert(CatalogTable table, Datum *values, bool *nulls, int options)
 	/* A frozen row outlives a cancel, so its index entry must be there too. */
 	HOLD_INTERRUPTS();
 	table_tuple_insert(rel, slot, GetCurrentCommandId(true), options, NULL);
-	insert_index_entries(target, slot, estate);
+	insert_index_entries(target, slot, estate, false, NULL, NIL);
 	RESUME_INTERRUPTS();
 
 	ExecDropSingleTupleTableSlot(slot);

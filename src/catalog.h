@@ -29,6 +29,7 @@ typedef struct CatalogScan
 } CatalogScan;
 
 extern Oid catalog_relid(CatalogTable table);
+extern Oid catalog_function(char *name, int nargs, const Oid *types);
 extern bool catalog_note_invalidation(Oid relid);
 extern Relation catalog_open(CatalogTable table, LOCKMODE mode);
 extern void catalog_insert(CatalogTable table, Datum *values, bool *nulls, int options);

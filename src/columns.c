@@ -120,6 +120,17 @@ integer_column_datum(IntegerColumn *column, Relation table, int64 value)
 }
 
 /*
+ * A slot for the table's rows that can be kept from call to call: it has its
+ * own copy of the descriptor, so no resource owner knows of it while it is empty.
+ */
+TupleTableSlot *
+make_unpinned_slot(Relation table, const TupleTableSlotOps *ops)
+{
+	return MakeSingleTupleTableSlot(CreateTupleDescCopyConstr(RelationGetDescr(table)),
+									ops);
+}
+
+/*
  * A copy of the row with some columns set.  The slot has taken the row apart
  * already, which heap_modify_tuple would do again.
  */

@@ -37,6 +37,7 @@ extern bool integer_column_read(const IntegerColumn *column, TupleTableSlot *row
 								int64 *value);
 extern Datum integer_column_datum(IntegerColumn *column, Relation table, int64 value);
 
+extern TupleTableSlot *make_unpinned_slot(Relation table, const TupleTableSlotOps *ops);
 extern HeapTuple row_with_values(TupleTableSlot *row, int count,
 								 const AttrNumber *columns, const Datum *values);
 

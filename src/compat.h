@@ -15,6 +15,7 @@
 #error "skgen needs PostgreSQL 15 or later"
 #endif
 
+/* Changed in 16. */
 #if PG_VERSION_NUM >= 160000
 #include "catalog/pg_namespace.h"
 #include "catalog/pg_proc.h"
@@ -24,22 +25,30 @@
 	object_aclcheck(NamespaceRelationId, schema, role, mode)
 #define pg_proc_aclcheck(function, role, mode)                                         \
 	object_aclcheck(ProcedureRelationId, function, role, mode)
+#define guc_extra_alloc(size) guc_malloc(LOG, size)
+#define find_setting(name) find_option(name, false, true, ERROR)
+#define insert_index_entries(target, row, estate, speculative, conflict, arbiters)     \
+	ExecInsertIndexTuples(target, row, estate, false, speculative, conflict, arbiters, \
+						  false)
 #else
 #define RelFileLocator RelFileNode
 #define rd_locator rd_node
 #define rd_firstRelfilelocatorSubid rd_firstRelfilenodeSubid
-#endif
-
-#if PG_VERSION_NUM >= 160000
-#define guc_extra_alloc(size) guc_malloc(LOG, size)
-#define insert_index_entries(target, slot, estate)                                     \
-	ExecInsertIndexTuples(target, slot, estate, false, false, NULL, NIL, false)
-#else
 #define guc_extra_alloc(size) malloc(size)
-#define insert_index_entries(target, slot, estate)                                     \
-	ExecInsertIndexTuples(target, slot, estate, false, false, NULL, NIL)
+#define insert_index_entries(target, row, estate, speculative, conflict, arbiters)     \
+	ExecInsertIndexTuples(target, row, estate, false, speculative, conflict, arbiters)
+
+static inline struct config_generic *
+find_setting(const char *name)
+{
+	for (int i = 0; i < GetNumConfigOptions(); i++)
+		if (pg_strcasecmp(get_guc_variables()[i]->name, name) == 0)
+			return get_guc_variables()[i];
+	return NULL;
+}
 #endif
 
+/* Changed in 17. */
 #if PG_VERSION_NUM >= 170000
 #include "storage/dsm_registry.h"
 
@@ -52,6 +61,7 @@
 
 #define DSHASH_BYTEWISE_KEYS                                                           \
 	.compare_function = dshash_memcmp, .hash_function = dshash_memhash
+#define index_insert_cleanup(index, info) ((void) 0)
 
 /* The main segment has room to spare for a small structure. */
 static inline void *
@@ -68,6 +78,24 @@ GetNamedDSMSegment(const char *name, size_t size, void (*init)(void *), bool *fo
 }
 #endif
 
+/* Changed in 18. */
+#if PG_VERSION_NUM >= 180000
+#include "access/genam.h"
+
+#define NEVER_RETURNS pg_noreturn
+#define primary_key_index(rel) RelationGetPrimaryKeyIndex(rel, false)
+#define index_beginscan(table, index, snapshot, keys, orderbys)                        \
+	index_beginscan(table, index, snapshot, NULL, keys, orderbys)
+#define check_index_constraints(target, row, estate, conflict, arbiters)               \
+	ExecCheckIndexConstraints(target, row, estate, conflict, &(ItemPointerData){0},    \
+							  arbiters)
+#else
+#define NEVER_RETURNS pg_attribute_noreturn()
+#define primary_key_index(rel) RelationGetPrimaryKeyIndex(rel)
+#define check_index_constraints ExecCheckIndexConstraints
+#endif
+
+/* Changed in 17, and again in 18. */
 #if PG_VERSION_NUM >= 180000
 #define plain_foreign_path(root, rel, cost)                                            \
 	create_foreignscan_path(root, rel, NULL, (rel)->rows, 0, 0, cost, NIL,             \
@@ -80,54 +108,6 @@ GetNamedDSMSegment(const char *name, size_t size, void (*init)(void *), bool *fo
 #define plain_foreign_path(root, rel, cost)                                            \
 	create_foreignscan_path(root, rel, NULL, (rel)->rows, 0, cost, NIL,                \
 							(rel)->lateral_relids, NULL, NIL)
-#endif
-
-#if PG_VERSION_NUM >= 180000
-#define NEVER_RETURNS pg_noreturn
-#define primary_key_index(rel) RelationGetPrimaryKeyIndex(rel, false)
-#else
-#define NEVER_RETURNS pg_attribute_noreturn()
-#define primary_key_index(rel) RelationGetPrimaryKeyIndex(rel)
-#endif
-
-#if PG_VERSION_NUM >= 180000
-#include "access/genam.h"
-
-#define index_beginscan(table, index, snapshot, keys, orderbys)                        \
-	index_beginscan(table, index, snapshot, NULL, keys, orderbys)
-#endif
-
-#if PG_VERSION_NUM >= 160000
-#define find_setting(name) find_option(name, false, true, ERROR)
-#else
-static inline struct config_generic *
-find_setting(const char *name)
-{
-	for (int i = 0; i < GetNumConfigOptions(); i++)
-		if (pg_strcasecmp(get_guc_variables()[i]->name, name) == 0)
-			return get_guc_variables()[i];
-	return NULL;
-}
-#endif
-
-#if PG_VERSION_NUM < 170000
-#define index_insert_cleanup(index, info) ((void) 0)
-#endif
-
-#if PG_VERSION_NUM >= 160000
-#define insert_index_tuples_speculatively(target, row, estate, conflict, arbiters)     \
-	ExecInsertIndexTuples(target, row, estate, false, true, conflict, arbiters, false)
-#else
-#define insert_index_tuples_speculatively(target, row, estate, conflict, arbiters)     \
-	ExecInsertIndexTuples(target, row, estate, false, true, conflict, arbiters)
-#endif
-
-#if PG_VERSION_NUM >= 180000
-#define check_index_constraints(target, row, estate, conflict, arbiters)               \
-	ExecCheckIndexConstraints(target, row, estate, conflict, &(ItemPointerData){0},    \
-							  arbiters)
-#else
-#define check_index_constraints ExecCheckIndexConstraints
 #endif
 
 /* The executor's own check, hooks included, of ACL_SELECT or ACL_INSERT. */

@@ -13,7 +13,6 @@
 #include "optimizer/optimizer.h"
 #include "optimizer/paths.h"
 #include "optimizer/planmain.h"
-#include "parser/parse_func.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
@@ -32,8 +31,6 @@ PG_FUNCTION_INFO_V1(skgen_draw_support);
 static Oid
 stable_twin(Oid function)
 {
-	List *name =
-		list_make2(makeString(CATALOG_SCHEMA), makeString(get_func_name(function)));
 	Oid twin_types[FUNC_MAX_ARGS + 1];
 	Oid *types;
 	int count;
@@ -41,7 +38,7 @@ stable_twin(Oid function)
 	get_func_signature(function, &types, &count);
 	memcpy(twin_types, types, count * sizeof(Oid));
 	twin_types[count] = INTERNALOID;
-	return LookupFuncName(name, count + 1, twin_types, false);
+	return catalog_function(get_func_name(function), count + 1, twin_types);
 }
 
 /*

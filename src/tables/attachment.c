@@ -28,7 +28,6 @@
 #include "common/hashfn.h"
 #include "funcapi.h"
 #include "nodes/makefuncs.h"
-#include "parser/parse_func.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
@@ -38,6 +37,7 @@
 #include "utils/syscache.h"
 
 #include "attachment.h"
+#include "catalog.h"
 #include "compat.h"
 
 #define MAX_TRIGGER_ARGUMENTS 3
@@ -252,13 +252,6 @@ locate_trigger(Oid trigger, Oid *cloned_from)
 	return table;
 }
 
-static Oid
-trigger_function(char *name)
-{
-	return LookupFuncName(list_make2(makeString("skgen_catalog"), makeString(name)), 0,
-						  NULL, false);
-}
-
 TriggerData *
 attachment_trigger_data(FunctionCallInfo fcinfo)
 {
@@ -295,8 +288,8 @@ attachment_being_fired(const TriggerData *data, bool line_numbers)
 List *
 attachment_list(Oid table)
 {
-	Oid fill_key = trigger_function("fill_key");
-	Oid fill_line_number = trigger_function("fill_line_number");
+	Oid fill_key = catalog_function("fill_key", 0, NULL);
+	Oid fill_line_number = catalog_function("fill_line_number", 0, NULL);
 	Relation catalog = table_open(TriggerRelationId, AccessShareLock);
 	List *attachments = NIL;
 	ScanKeyData key;

@@ -113,10 +113,7 @@ line_index_find(Oid table, Relation fired_on, const Attachment *attachment)
 	}
 	if (found != NULL)
 	{
-		/* With a descriptor that is not pinned, the slot needs no cleanup. */
-		found->row =
-			MakeSingleTupleTableSlot(CreateTupleDescCopyConstr(RelationGetDescr(heap)),
-									 table_slot_callbacks(heap));
+		found->row = make_unpinned_slot(heap, table_slot_callbacks(heap));
 		found->open_table = heap == fired_on ? fired_on : NULL;
 	}
 	table_close(heap, NoLock);

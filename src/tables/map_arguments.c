@@ -15,6 +15,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
+#include "columns.h"
 #include "map_arguments.h"
 
 /* The values follow the table and the key column. */

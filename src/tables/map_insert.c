@@ -25,6 +25,7 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
+#include "columns.h"
 #include "compat.h"
 #include "map_insert.h"
 
@@ -223,8 +224,8 @@ try_storing(Inserter *inserter, List *arbiters, TransitionCaptureState *transiti
 
 	table_tuple_insert_speculative(table, inserter->row, estate->es_output_cid, 0, NULL,
 								   token);
-	to_recheck = insert_index_tuples_speculatively(target, inserter->row, estate,
-												   &conflict, arbiters);
+	to_recheck =
+		insert_index_entries(target, inserter->row, estate, true, &conflict, arbiters);
 	table_tuple_complete_speculative(table, inserter->row, token, !conflict);
 	SpeculativeInsertionLockRelease(xid);
 

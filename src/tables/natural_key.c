@@ -425,17 +425,6 @@ natural_key_report_lost_row(const NaturalKey *natural)
 			errhint("Pass values that the table's triggers keep as they are."));
 }
 
-/*
- * A slot for the table's rows that can be kept from call to call: it has its
- * own copy of the descriptor, so no resource owner knows of it while it is empty.
- */
-TupleTableSlot *
-make_unpinned_slot(Relation table, const TupleTableSlotOps *ops)
-{
-	return MakeSingleTupleTableSlot(CreateTupleDescCopyConstr(RelationGetDescr(table)),
-									ops);
-}
-
 Oid
 index_equality_operator(Relation index, int term)
 {

@@ -43,7 +43,6 @@ extern bool natural_key_terms(const NaturalKey *natural, TupleTableSlot *row,
 extern int64 natural_key_surrogate(const NaturalKey *natural, Datum key, bool isnull);
 extern void natural_key_report_lost_row(const NaturalKey *natural);
 
-extern TupleTableSlot *make_unpinned_slot(Relation table, const TupleTableSlotOps *ops);
 extern Oid index_equality_operator(Relation index, int term);
 
 #endif /* SKGEN_NATURAL_KEY_H */

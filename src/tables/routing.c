@@ -11,11 +11,11 @@
 
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
-#include "parser/parse_func.h"
 #include "utils/fmgrprotos.h"
 #include "utils/lsyscache.h"
 
 #include "attachment.h"
+#include "catalog.h"
 #include "compat.h"
 #include "draw.h"
 #include "routing.h"
@@ -83,13 +83,12 @@ static bool
 may_insert(Oid table)
 {
 	Oid argument = REGCLASSOID;
-	List *name;
 
 	if (pg_class_aclcheck(table, GetUserId(), ACL_INSERT) == ACLCHECK_OK)
 		return true;
-	name = list_make2(makeString("skgen_catalog"), makeString("may_insert_indirectly"));
-	return DatumGetBool(OidFunctionCall1(LookupFuncName(name, 1, &argument, false),
-										 ObjectIdGetDatum(table)));
+	return DatumGetBool(
+		OidFunctionCall1(catalog_function("may_insert_indirectly", 1, &argument),
+						 ObjectIdGetDatum(table)));
 }
 
 /* The arguments are the keyspace and the table. */

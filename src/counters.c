@@ -133,23 +133,22 @@ lost_its_chance(bool *recently_used)
 	return !was_used;
 }
 
-/* Evict idle entries, all or only the stale ones.  True if any counter went. */
-static bool
+/* Evict idle entries, all or only the stale ones.  Returns how many counters stay. */
+static int64
 evict(bool all)
 {
 	dshash_seq_status scan;
 	SharedRun *run;
 	Counter *counter;
-	bool evicted = false;
+	int64 kept = 0;
 
 	dshash_seq_init(&scan, shared.counters, true);
 	while ((counter = dshash_seq_next(&scan)) != NULL)
 		if (is_idle(&counter->pins) &&
 			(lost_its_chance(&counter->recently_used) || all))
-		{
 			remove_counter(&scan);
-			evicted = true;
-		}
+		else
+			kept++;
 	dshash_seq_term(&scan);
 
 	dshash_seq_init(&scan, shared.runs, true);
@@ -157,7 +156,7 @@ evict(bool all)
 		if (is_idle(&run->pins) && lost_its_chance(&run->recently_used))
 			dshash_delete_current(&scan);
 	dshash_seq_term(&scan);
-	return evicted;
+	return kept;
 }
 
 static bool
@@ -166,17 +165,31 @@ is_full(void)
 	return pg_atomic_read_u32(&shared.totals->counters) >= (uint32) max_counters;
 }
 
+/*
+ * A sweep is no snapshot.  Others may refill what it frees, and a backend that
+ * moves to another counter meanwhile is seen to hold both.  So give up only when
+ * two sweeps in a row have each found a whole table's worth pinned.
+ */
 static void
 make_room(void)
 {
+	int futile_sweeps = 0;
+
+	if (is_full())
+		evict(false);
+
 	while (is_full())
-		if (!evict(false) && !evict(true) && is_full())
+	{
+		CHECK_FOR_INTERRUPTS();
+		futile_sweeps = evict(true) >= max_counters ? futile_sweeps + 1 : 0;
+		if (futile_sweeps == 2)
 			ereport(
 				ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
 				errmsg("too many partitions are in use at once"),
 				errdetail("Open transactions hold all %d counters.", max_counters),
 				errhint(
 					"Use fewer partitions in a transaction, or raise \"skgen.max_counters\"."));
+	}
 }
 
 static void *

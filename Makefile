@@ -2,13 +2,15 @@ EXTENSION = skgen
 EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" skgen.control)
 
 MODULE_big = skgen
-OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*.c src/tables/*.c)))
+OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*.c src/*/*.c)))
 PG_CPPFLAGS = -I$(srcdir)/src
 
-# The install script is the numbered files of sql/, joined in order.
+# Both scripts are the numbered files of sql/, joined in order.  A file named
+# *.install.sql or *.update.sql goes into one of them only.
 SCRIPT_PARTS = $(sort $(wildcard sql/[0-9]*.sql))
-DATA_built = skgen--$(EXTVERSION).sql
-DATA = $(wildcard sql/skgen--*--*.sql)
+INSTALL_SCRIPT_NAME = skgen--$(EXTVERSION).sql
+UPDATE_SCRIPT_NAME = skgen--1.0.0--$(EXTVERSION).sql
+DATA_built = $(INSTALL_SCRIPT_NAME) $(UPDATE_SCRIPT_NAME)
 
 REGRESS = $(basename $(notdir $(sort $(wildcard test/sql/*.sql))))
 REGRESS_OPTS = --inputdir=test --load-extension=pgtap --load-extension=skgen
@@ -25,9 +27,12 @@ PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 
-$(OBJS): $(wildcard src/*.h src/tables/*.h)
+$(OBJS): $(wildcard src/*.h src/*/*.h)
 
-$(DATA_built): $(SCRIPT_PARTS)
+$(INSTALL_SCRIPT_NAME): $(filter-out %.update.sql,$(SCRIPT_PARTS))
+	cat $^ >$@
+
+$(UPDATE_SCRIPT_NAME): $(filter-out %.install.sql,$(SCRIPT_PARTS))
 	cat $^ >$@
 
 # Tests that start, crash and replicate servers of their own.

@@ -1,44 +1,24 @@
 -- Triggers for catalog rows that come from a restore or from logical replication.
 
-CREATE FUNCTION skgen_catalog.keyspaces_trigger() RETURNS trigger
+CREATE OR REPLACE FUNCTION skgen_catalog.keyspaces_trigger() RETURNS trigger
     LANGUAGE c AS 'MODULE_PATHNAME', 'skgen_keyspaces_trigger';
 COMMENT ON FUNCTION skgen_catalog.keyspaces_trigger IS
     'checks an arriving keyspace, makes way for it, and outdates cached ones';
 
-CREATE FUNCTION skgen_catalog.ended_runs_trigger() RETURNS trigger
+CREATE OR REPLACE FUNCTION skgen_catalog.ended_runs_trigger() RETURNS trigger
     LANGUAGE c AS 'MODULE_PATHNAME', 'skgen_ended_runs_trigger';
 COMMENT ON FUNCTION skgen_catalog.ended_runs_trigger IS
     'skips an arriving run that is here already, and outdates cached ones';
 
-CREATE FUNCTION skgen_catalog.offsets_trigger() RETURNS trigger
+CREATE OR REPLACE FUNCTION skgen_catalog.offsets_trigger() RETURNS trigger
     LANGUAGE c AS 'MODULE_PATHNAME', 'skgen_offsets_trigger';
 COMMENT ON FUNCTION skgen_catalog.offsets_trigger IS
     'keeps the counters in step with offsets that skgen did not write';
 
-CREATE TRIGGER skgen_change BEFORE INSERT OR UPDATE OR DELETE ON skgen_catalog.keyspaces
-    FOR EACH ROW EXECUTE FUNCTION skgen_catalog.keyspaces_trigger();
-CREATE TRIGGER skgen_truncate AFTER TRUNCATE ON skgen_catalog.keyspaces
-    EXECUTE FUNCTION skgen_catalog.keyspaces_trigger();
-ALTER TABLE skgen_catalog.keyspaces
-    ENABLE ALWAYS TRIGGER skgen_change, ENABLE ALWAYS TRIGGER skgen_truncate;
-
-CREATE TRIGGER skgen_skip_twin BEFORE INSERT ON skgen_catalog.ended_runs
-    FOR EACH ROW EXECUTE FUNCTION skgen_catalog.ended_runs_trigger();
-ALTER TABLE skgen_catalog.ended_runs ENABLE ALWAYS TRIGGER skgen_skip_twin;
-
-CREATE TRIGGER skgen_skip_twin BEFORE INSERT ON skgen_catalog.offsets
-    FOR EACH ROW EXECUTE FUNCTION skgen_catalog.offsets_trigger();
-CREATE TRIGGER skgen_raise AFTER INSERT OR UPDATE ON skgen_catalog.offsets
-    FOR EACH ROW EXECUTE FUNCTION skgen_catalog.offsets_trigger();
-CREATE TRIGGER skgen_distrust BEFORE UPDATE OR DELETE OR TRUNCATE ON skgen_catalog.offsets
-    EXECUTE FUNCTION skgen_catalog.offsets_trigger();
-ALTER TABLE skgen_catalog.offsets ENABLE ALWAYS TRIGGER skgen_skip_twin,
-    ENABLE ALWAYS TRIGGER skgen_raise, ENABLE ALWAYS TRIGGER skgen_distrust;
-
 -- pg_restore --disable-triggers would load the catalog unseen, and leave its
 -- triggers off for replication afterwards.  A tool that captures changes with a
 -- trigger of its own, such as pg_repack, would miss those that skgen makes.
-CREATE FUNCTION skgen_catalog.guard_triggers() RETURNS event_trigger
+CREATE OR REPLACE FUNCTION skgen_catalog.guard_triggers() RETURNS event_trigger
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     command record;
@@ -67,9 +47,4 @@ END
 $$;
 COMMENT ON FUNCTION skgen_catalog.guard_triggers IS
     'keeps the triggers on skgen''s tables enabled, and others off them';
-
-CREATE EVENT TRIGGER skgen_guard_triggers ON ddl_command_end
-    WHEN TAG IN ('ALTER TABLE', 'CREATE TRIGGER')
-    EXECUTE FUNCTION skgen_catalog.guard_triggers();
-ALTER EVENT TRIGGER skgen_guard_triggers ENABLE ALWAYS;
 

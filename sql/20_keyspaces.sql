@@ -1,6 +1,6 @@
 -- Keyspaces and their runs.
 
-CREATE FUNCTION @extschema@.skgen_create(
+CREATE OR REPLACE FUNCTION @extschema@.skgen_create(
     keyspace text,
     partitions bigint DEFAULT NULL,
     first_partition bigint DEFAULT 0,
@@ -19,7 +19,7 @@ key = starting value + 1 + partition * partition_size + n, at most 2^key_bits - 
 The starting value is initial_value if that is below maximum_value, else minimum_value.
 partition_size defaults to 2^33.  block_size is the most that a restart skips.';
 
-CREATE FUNCTION @extschema@.skgen_alter(
+CREATE OR REPLACE FUNCTION @extschema@.skgen_alter(
     keyspace text,
     partitions bigint DEFAULT NULL,
     minimum_value bigint DEFAULT NULL,
@@ -34,45 +34,45 @@ COMMENT ON FUNCTION @extschema@.skgen_alter IS
 'Changes the settings that are given.  partitions and key_bits only grow.
 The three values apply from the next run or reset.';
 
-CREATE FUNCTION @extschema@.skgen_drop(keyspace text, if_exists boolean DEFAULT false)
+CREATE OR REPLACE FUNCTION @extschema@.skgen_drop(keyspace text, if_exists boolean DEFAULT false)
     RETURNS void LANGUAGE c AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION @extschema@.skgen_drop IS
 'Drops a keyspace, unless a default or an attached table uses it.';
 
-CREATE FUNCTION @extschema@.skgen_grant(keyspace text, role text)
+CREATE OR REPLACE FUNCTION @extschema@.skgen_grant(keyspace text, role text)
     RETURNS void LANGUAGE c AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION @extschema@.skgen_grant IS
 'Lets a role and its members, or ''public'', draw from a keyspace.';
 
-CREATE FUNCTION @extschema@.skgen_revoke(keyspace text, role text)
+CREATE OR REPLACE FUNCTION @extschema@.skgen_revoke(keyspace text, role text)
     RETURNS void LANGUAGE c AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION @extschema@.skgen_revoke IS 'Takes back what skgen_grant gave.';
 
-CREATE FUNCTION @extschema@.skgen_new_run(keyspace text)
+CREATE OR REPLACE FUNCTION @extschema@.skgen_new_run(keyspace text)
     RETURNS bigint LANGUAGE c AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION @extschema@.skgen_new_run IS
 'Starts an open keyspace''s next run above its largest key, and returns the starting value.
 At maximum_value it fails, or with cycle starts from minimum_value.  Waits for open drawers.';
 
-CREATE FUNCTION @extschema@.skgen_reset(keyspace text)
+CREATE OR REPLACE FUNCTION @extschema@.skgen_reset(keyspace text)
     RETURNS bigint LANGUAGE c AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION @extschema@.skgen_reset IS
 'Starts a keyspace over, so that old keys are drawn again, and returns the starting value.';
 
-CREATE FUNCTION @extschema@.skgen_advance(keyspace text, partition bigint, next_key bigint)
+CREATE OR REPLACE FUNCTION @extschema@.skgen_advance(keyspace text, partition bigint, next_key bigint)
     RETURNS void LANGUAGE c AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION @extschema@.skgen_advance IS
 'Moves a partition forward, never back, so that it goes on from next_key.';
 
 -- Row security would hide keys that are taken all the same.
-CREATE FUNCTION @extschema@.skgen_sync(keyspace text, tbl regclass, key_column text)
+CREATE OR REPLACE FUNCTION @extschema@.skgen_sync(keyspace text, tbl regclass, key_column text)
     RETURNS bigint LANGUAGE c
     SET search_path = pg_catalog, pg_temp SET row_security = off
     AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION @extschema@.skgen_sync IS
 'Moves every partition past the keys in a column, and returns how many moved.';
 
-CREATE FUNCTION @extschema@.skgen_partition_of(keyspace text, key bigint)
+CREATE OR REPLACE FUNCTION @extschema@.skgen_partition_of(keyspace text, key bigint)
     RETURNS bigint LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION @extschema@.skgen_partition_of IS
 'The partition that a key of any run belongs to, or NULL if it is outside every range.';

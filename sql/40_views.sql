@@ -1,6 +1,6 @@
 -- The views.  What they read yields only the keyspaces that the caller may see.
 
-CREATE FUNCTION skgen_catalog.list_keyspaces() RETURNS TABLE (
+CREATE OR REPLACE FUNCTION skgen_catalog.list_keyspaces() RETURNS TABLE (
     keyspace text, id bigint, owner text, grantees text[], partitions bigint,
     first_partition bigint, partition_size bigint, minimum_value bigint,
     maximum_value bigint, initial_value bigint, cycle boolean, key_bits integer,
@@ -9,7 +9,7 @@ CREATE FUNCTION skgen_catalog.list_keyspaces() RETURNS TABLE (
 ) LANGUAGE c PARALLEL RESTRICTED ROWS 20 AS 'MODULE_PATHNAME', 'skgen_list_keyspaces';
 COMMENT ON FUNCTION skgen_catalog.list_keyspaces IS 'the rows of skgen_keyspaces';
 
-CREATE VIEW @extschema@.skgen_keyspaces AS
+CREATE OR REPLACE VIEW @extschema@.skgen_keyspaces AS
 SELECT keyspace, owner, partitions, first_partition, partition_size, minimum_value,
        maximum_value, initial_value, cycle, key_bits, block_size, run, starting_value,
        last_offset
@@ -17,29 +17,17 @@ FROM skgen_catalog.list_keyspaces();
 COMMENT ON VIEW @extschema@.skgen_keyspaces IS
 'The keyspaces you may draw from: settings, current run, and largest key so far (last_offset).';
 
-CREATE FUNCTION skgen_catalog.list_runs() RETURNS TABLE (
+CREATE OR REPLACE FUNCTION skgen_catalog.list_runs() RETURNS TABLE (
     keyspace text, run bigint, started_at timestamptz, starting_value bigint,
     last_offset bigint
 ) LANGUAGE c PARALLEL RESTRICTED ROWS 100 AS 'MODULE_PATHNAME', 'skgen_list_runs';
 COMMENT ON FUNCTION skgen_catalog.list_runs IS 'the rows of skgen_runs';
 
-CREATE VIEW @extschema@.skgen_runs AS SELECT * FROM skgen_catalog.list_runs();
+CREATE OR REPLACE VIEW @extschema@.skgen_runs AS SELECT * FROM skgen_catalog.list_runs();
 COMMENT ON VIEW @extschema@.skgen_runs IS
 'Each run since a keyspace was created or reset, with its largest key (last_offset).';
 
--- A foreign table, so that the WHERE clause decides how much is read.
-CREATE FUNCTION skgen_catalog.partitions_handler() RETURNS fdw_handler
-    LANGUAGE c AS 'MODULE_PATHNAME', 'skgen_partitions_handler';
-COMMENT ON FUNCTION skgen_catalog.partitions_handler IS 'reads the rows of skgen_partitions';
-
-CREATE FOREIGN DATA WRAPPER skgen_counters HANDLER skgen_catalog.partitions_handler;
-CREATE SERVER skgen_counters FOREIGN DATA WRAPPER skgen_counters;
-CREATE FOREIGN TABLE skgen_catalog.progress (
-    keyspace text, partition bigint, first_key bigint, capacity bigint, used bigint
-) SERVER skgen_counters;
-COMMENT ON FOREIGN TABLE skgen_catalog.progress IS 'the rows of skgen_partitions';
-
-CREATE VIEW @extschema@.skgen_partitions AS
+CREATE OR REPLACE VIEW @extschema@.skgen_partitions AS
 SELECT keyspace, partition, first_key,
        first_key + (capacity - 1) AS max_key,
        CASE WHEN used < capacity THEN first_key + used END AS next_key,
@@ -54,7 +42,7 @@ GRANT SELECT ON @extschema@.skgen_keyspaces, @extschema@.skgen_runs, @extschema@
     TO PUBLIC;
 
 -- A missing owner leaves the keyspace with whoever runs the statement.
-CREATE FUNCTION @extschema@.skgen_ddl() RETURNS SETOF text
+CREATE OR REPLACE FUNCTION @extschema@.skgen_ddl() RETURNS SETOF text
     LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     SELECT statement
     FROM skgen_catalog.list_keyspaces() AS k,

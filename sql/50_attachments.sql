@@ -1,19 +1,19 @@
 -- Attachments: the trigger functions, and how to list the triggers that use them.
--- src/tables/attachment.c describes the form of such a trigger.
+-- src/columns/attachment.c describes the form of such a trigger.
 
-CREATE FUNCTION skgen_catalog.fill_key() RETURNS trigger
+CREATE OR REPLACE FUNCTION skgen_catalog.fill_key() RETURNS trigger
 AS 'MODULE_PATHNAME', 'skgen_fill_key' LANGUAGE c;
 
 COMMENT ON FUNCTION skgen_catalog.fill_key() IS
 'The trigger that skgen_attach puts on a table.';
 
-CREATE FUNCTION skgen_catalog.fill_line_number() RETURNS trigger
+CREATE OR REPLACE FUNCTION skgen_catalog.fill_line_number() RETURNS trigger
 AS 'MODULE_PATHNAME', 'skgen_fill_line_number' LANGUAGE c;
 
 COMMENT ON FUNCTION skgen_catalog.fill_line_number() IS
 'The trigger that skgen_attach_line_numbers puts on a table.';
 
-CREATE FUNCTION skgen_catalog.attachments(of_table regclass DEFAULT NULL)
+CREATE OR REPLACE FUNCTION skgen_catalog.attachments(of_table regclass DEFAULT NULL)
 RETURNS TABLE (
     tbl regclass,
     key_column text,
@@ -29,7 +29,7 @@ AS 'MODULE_PATHNAME', 'skgen_list_attachments' LANGUAGE c STABLE PARALLEL SAFE R
 COMMENT ON FUNCTION skgen_catalog.attachments(regclass) IS
 'The attachments of a table, or of all tables for NULL, whoever asks: it shows no more than pg_trigger does.';
 
-CREATE FUNCTION skgen_catalog.existing_table(tbl regclass) RETURNS pg_catalog.pg_class
+CREATE OR REPLACE FUNCTION skgen_catalog.existing_table(tbl regclass) RETURNS pg_catalog.pg_class
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     relation pg_class;
@@ -49,7 +49,7 @@ $$;
 COMMENT ON FUNCTION skgen_catalog.existing_table(regclass) IS
 'The table''s row of pg_class, or an error.';
 
-CREATE FUNCTION skgen_catalog.column_named(tbl regclass, column_name text)
+CREATE OR REPLACE FUNCTION skgen_catalog.column_named(tbl regclass, column_name text)
 RETURNS pg_catalog.pg_attribute
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

@@ -1,6 +1,6 @@
 -- From values to a partition.
 
-CREATE FUNCTION @extschema@.skgen_key_by(keyspace text, VARIADIC "values" "any") RETURNS bigint
+CREATE OR REPLACE FUNCTION @extschema@.skgen_key_by(keyspace text, VARIADIC "values" "any") RETURNS bigint
 AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL RESTRICTED;
 
 COMMENT ON FUNCTION @extschema@.skgen_key_by(text, "any") IS

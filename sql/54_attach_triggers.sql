@@ -1,6 +1,6 @@
 -- Making and checking the trigger of an attachment, for keys and line numbers alike.
 
-CREATE FUNCTION skgen_catalog.lock_own_table(tbl regclass) RETURNS void
+CREATE OR REPLACE FUNCTION skgen_catalog.lock_own_table(tbl regclass) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     relation pg_class := skgen_catalog.existing_table(tbl);
@@ -20,7 +20,7 @@ $$;
 COMMENT ON FUNCTION skgen_catalog.lock_own_table(regclass) IS
 'Shuts out writers of a table that the caller owns, until the transaction ends.';
 
-CREATE FUNCTION skgen_catalog.related_attachments(tbl regclass)
+CREATE OR REPLACE FUNCTION skgen_catalog.related_attachments(tbl regclass)
 RETURNS TABLE (attached regclass, key_column text, partition_column text)
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT a.tbl, a.key_column, a.partition_column
@@ -33,7 +33,7 @@ $$;
 COMMENT ON FUNCTION skgen_catalog.related_attachments(regclass) IS
 'The attachments of a table, of its partitions and of the tables it is a partition of.';
 
-CREATE FUNCTION skgen_catalog.check_columns(tbl regclass, filled text[], sources text[])
+CREATE OR REPLACE FUNCTION skgen_catalog.check_columns(tbl regclass, filled text[], sources text[])
 RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -74,7 +74,7 @@ $$;
 COMMENT ON FUNCTION skgen_catalog.check_columns(regclass, text[], text[]) IS
 'Refuses columns that are missing, generated, named twice or filled already. The first to be filled is the key.';
 
-CREATE FUNCTION skgen_catalog.check_arrives_null(tbl regclass, column_name text) RETURNS void
+CREATE OR REPLACE FUNCTION skgen_catalog.check_arrives_null(tbl regclass, column_name text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     col pg_attribute := skgen_catalog.column_named(tbl, column_name);
@@ -109,7 +109,7 @@ COMMENT ON FUNCTION skgen_catalog.check_arrives_null(regclass, text) IS
 'Refuses a column that would not reach the trigger as NULL when an insert leaves it out.';
 
 -- "~" sorts after the user's own triggers, which may change the columns that are read.
-CREATE FUNCTION skgen_catalog.last_trigger_name(tbl regclass, key_column text, reads_columns boolean)
+CREATE OR REPLACE FUNCTION skgen_catalog.last_trigger_name(tbl regclass, key_column text, reads_columns boolean)
 RETURNS name
 LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     SELECT format('%sskgen_%s_%s',
@@ -123,7 +123,7 @@ $$;
 COMMENT ON FUNCTION skgen_catalog.last_trigger_name(regclass, text, boolean) IS
 'A name that makes a trigger fire after those of all the table''s attachments.';
 
-CREATE FUNCTION skgen_catalog.fire_readers_after(attached regclass, chain text[]) RETURNS void
+CREATE OR REPLACE FUNCTION skgen_catalog.fire_readers_after(attached regclass, chain text[]) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     reader text;
@@ -154,7 +154,7 @@ $$;
 COMMENT ON FUNCTION skgen_catalog.fire_readers_after(regclass, text[]) IS
 'Renames the triggers that read what the attachment of column chain[1] fills, so that they fire after it.';
 
-CREATE FUNCTION skgen_catalog.column_list(columns text[], prefix text DEFAULT '') RETURNS text
+CREATE OR REPLACE FUNCTION skgen_catalog.column_list(columns text[], prefix text DEFAULT '') RETURNS text
 LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT string_agg(prefix || quote_ident(name), ', ' ORDER BY place)
     FROM unnest(columns) WITH ORDINALITY AS c (name, place)
@@ -163,7 +163,7 @@ $$;
 COMMENT ON FUNCTION skgen_catalog.column_list(text[], text) IS
 'Column names, quoted and joined with commas; NULL for none.';
 
-CREATE FUNCTION skgen_catalog.create_trigger(
+CREATE OR REPLACE FUNCTION skgen_catalog.create_trigger(
     tbl regclass, filled text[], sources text[], parent regclass, call text)
 RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$

@@ -1,6 +1,6 @@
 -- The foreign key that parent-child affinity follows.
 
-CREATE FUNCTION skgen_catalog.foreign_key_to(tbl regclass, parent regclass)
+CREATE OR REPLACE FUNCTION skgen_catalog.foreign_key_to(tbl regclass, parent regclass)
 RETURNS TABLE (referencing text, referenced text)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

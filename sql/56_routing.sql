@@ -1,18 +1,18 @@
 -- Attachments whose columns route rows to the partitions of a table.
 
-CREATE FUNCTION skgen_catalog.routing_key(keyspace text, tbl regclass) RETURNS bigint
+CREATE OR REPLACE FUNCTION skgen_catalog.routing_key(keyspace text, tbl regclass) RETURNS bigint
 AS 'MODULE_PATHNAME', 'skgen_routing_key' LANGUAGE c STRICT;
 
 COMMENT ON FUNCTION skgen_catalog.routing_key(text, regclass) IS
 'The default that skgen_attach gives a key column that routes rows: the next key in turn, by the table owner''s right.';
 
-CREATE FUNCTION skgen_catalog.routing_partition(keyspace text, tbl regclass) RETURNS bigint
+CREATE OR REPLACE FUNCTION skgen_catalog.routing_partition(keyspace text, tbl regclass) RETURNS bigint
 AS 'MODULE_PATHNAME', 'skgen_routing_partition' LANGUAGE c STRICT;
 
 COMMENT ON FUNCTION skgen_catalog.routing_partition(text, regclass) IS
 'The default that skgen_attach gives a partition column that routes rows: the next partition in turn, by the table owner''s right.';
 
-CREATE FUNCTION skgen_catalog.may_insert_indirectly(tbl regclass) RETURNS boolean
+CREATE OR REPLACE FUNCTION skgen_catalog.may_insert_indirectly(tbl regclass) RETURNS boolean
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     WITH RECURSIVE ways_in (relation) AS (
         SELECT relid::oid FROM pg_partition_tree(tbl)
@@ -31,7 +31,7 @@ COMMENT ON FUNCTION skgen_catalog.may_insert_indirectly(regclass) IS
 'May the current user insert into a partitioned table by some columns, a partition or a view?';
 
 -- A column in a partition key, bare or in an expression, depends on its table.
-CREATE FUNCTION skgen_catalog.routing_columns(tbl regclass, among text[]) RETURNS text[]
+CREATE OR REPLACE FUNCTION skgen_catalog.routing_columns(tbl regclass, among text[]) RETURNS text[]
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT ARRAY(
         SELECT DISTINCT a.attname::text
@@ -45,7 +45,7 @@ $$;
 COMMENT ON FUNCTION skgen_catalog.routing_columns(regclass, text[]) IS
 'Which of these columns route rows, at any level of a partitioned table.';
 
-CREATE FUNCTION skgen_catalog.parent_partition_sql(
+CREATE OR REPLACE FUNCTION skgen_catalog.parent_partition_sql(
     tbl regclass, parent regclass, parameters jsonb)
 RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -71,7 +71,7 @@ $$;
 COMMENT ON FUNCTION skgen_catalog.parent_partition_sql(regclass, regclass, jsonb) IS
 'A query, less the word SELECT, for the partition of a parent row. The parameters map each column of the child to its SQL.';
 
-CREATE FUNCTION skgen_catalog.routed_insert_sql(attached regclass, attached_column text)
+CREATE OR REPLACE FUNCTION skgen_catalog.routed_insert_sql(attached regclass, attached_column text)
 RETURNS text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

@@ -1,12 +1,12 @@
 -- skgen_attach, skgen_attach_line_numbers, skgen_detach and skgen_attachments.
 
-CREATE FUNCTION skgen_catalog.check_attachment(tbl regclass, key_column text) RETURNS void
+CREATE OR REPLACE FUNCTION skgen_catalog.check_attachment(tbl regclass, key_column text) RETURNS void
 AS 'MODULE_PATHNAME', 'skgen_check_attachment' LANGUAGE c STRICT;
 
 COMMENT ON FUNCTION skgen_catalog.check_attachment(regclass, text) IS
 'Raises the errors that every insert into a newly attached table would meet.';
 
-CREATE FUNCTION @extschema@.skgen_attach(
+CREATE OR REPLACE FUNCTION @extschema@.skgen_attach(
     tbl regclass,
     key_column text,
     keyspace text,
@@ -90,13 +90,13 @@ The partition is the next in turn, or by one of:
 partition_column also stores it. Keys are drawn with the table owner''s right, and a key that the insert supplies is kept.
 Example: SELECT skgen_attach(''orders'', ''id'', ''orders'', partition_from => ''tenant_id'')';
 
-CREATE FUNCTION skgen_catalog.has_line_index(tbl regclass, number_column text) RETURNS boolean
+CREATE OR REPLACE FUNCTION skgen_catalog.has_line_index(tbl regclass, number_column text) RETURNS boolean
 AS 'MODULE_PATHNAME', 'skgen_has_line_index' LANGUAGE c STRICT;
 
 COMMENT ON FUNCTION skgen_catalog.has_line_index(regclass, text) IS
 'Has the table an index that finds the highest of a parent''s line numbers?';
 
-CREATE FUNCTION @extschema@.skgen_attach_line_numbers(tbl regclass, number_column text, parent_columns text[])
+CREATE OR REPLACE FUNCTION @extschema@.skgen_attach_line_numbers(tbl regclass, number_column text, parent_columns text[])
 RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -141,7 +141,7 @@ NULL or 0 means a new child. Another number is kept, so an upsert replaces that 
 Transactions that add to one parent take turns. If no index covers the parent columns and then the number, one is created.
 Example: SELECT skgen_attach_line_numbers(''order_lines'', ''line'', ARRAY[''order_id''])';
 
-CREATE FUNCTION @extschema@.skgen_detach(tbl regclass, key_column text) RETURNS void
+CREATE OR REPLACE FUNCTION @extschema@.skgen_detach(tbl regclass, key_column text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     attachment record;
@@ -185,7 +185,7 @@ $$;
 COMMENT ON FUNCTION @extschema@.skgen_detach(regclass, text) IS
 'Undoes skgen_attach or skgen_attach_line_numbers for this column. The rows and the keyspace stay as they are.';
 
-CREATE VIEW @extschema@.skgen_attachments AS
+CREATE OR REPLACE VIEW @extschema@.skgen_attachments AS
 SELECT a.tbl, a.key_column, a.keyspace, a.strategy
 FROM skgen_catalog.attachments() AS a
 WHERE a.keyspace IN (SELECT k.keyspace FROM @extschema@.skgen_keyspaces AS k)

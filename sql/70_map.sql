@@ -1,6 +1,6 @@
 -- Natural keys to surrogate keys.
 
-CREATE FUNCTION @extschema@.skgen_map(tbl regclass, key_column text, VARIADIC "any")
+CREATE OR REPLACE FUNCTION @extschema@.skgen_map(tbl regclass, key_column text, VARIADIC "any")
 RETURNS bigint
 LANGUAGE c VOLATILE PARALLEL UNSAFE COST 20
 AS 'MODULE_PATHNAME';

@@ -1,6 +1,6 @@
 -- skgen_create_partitions: declarative partitions that match a keyspace.
 
-CREATE FUNCTION skgen_catalog.partitioning_column(tbl regclass, keyspace text,
+CREATE OR REPLACE FUNCTION skgen_catalog.partitioning_column(tbl regclass, keyspace text,
     OUT by_range boolean, OUT column_name text, OUT type_limit numeric)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -49,7 +49,7 @@ COMMENT ON FUNCTION skgen_catalog.partitioning_column(regclass, text) IS
 'The column by which a table''s partitions can follow a keyspace, and the least number too large for it; or an error.';
 
 -- A bound reads FOR VALUES FROM ('-5') TO (MAXVALUE), or FOR VALUES IN (1, '2', NULL).
-CREATE FUNCTION skgen_catalog.values_with_a_partition(tbl regclass) RETURNS nummultirange
+CREATE OR REPLACE FUNCTION skgen_catalog.values_with_a_partition(tbl regclass) RETURNS nummultirange
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     WITH bounds (is_range, items) AS (
         SELECT bound LIKE 'FOR VALUES FROM%',
@@ -66,7 +66,7 @@ $$;
 COMMENT ON FUNCTION skgen_catalog.values_with_a_partition(regclass) IS
 'The numbers that a table''s partitions take, leaving out its default partition.';
 
-CREATE FUNCTION skgen_catalog.free_table_name(schema oid, stem text, suffix text) RETURNS text
+CREATE OR REPLACE FUNCTION skgen_catalog.free_table_name(schema oid, stem text, suffix text) RETURNS text
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     ending text := suffix;
@@ -89,7 +89,7 @@ $$;
 COMMENT ON FUNCTION skgen_catalog.free_table_name(oid, text, text) IS
 'The stem and suffix as a name that is not taken, with the stem shortened or a number added if need be.';
 
-CREATE FUNCTION @extschema@.skgen_create_partitions(tbl regclass, keyspace text) RETURNS integer
+CREATE OR REPLACE FUNCTION @extschema@.skgen_create_partitions(tbl regclass, keyspace text) RETURNS integer
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     most_partitions CONSTANT integer := 10000;

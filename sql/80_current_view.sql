@@ -1,6 +1,6 @@
 -- skgen_create_current_view: the latest row for each value of a keyed change log.
 
-CREATE FUNCTION skgen_catalog.new_view_name(view_name text, default_schema text) RETURNS text
+CREATE OR REPLACE FUNCTION skgen_catalog.new_view_name(view_name text, default_schema text) RETURNS text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     parts text[];
@@ -34,7 +34,7 @@ COMMENT ON FUNCTION skgen_catalog.new_view_name(text, text) IS
 
 -- The view sorts by value, then newest first.  If the index has the first of
 -- "newest" next and ascending, that is the index's order backwards.
-CREATE FUNCTION skgen_catalog.indexed_value_order(changes regclass, value_columns text[], newest text[])
+CREATE OR REPLACE FUNCTION skgen_catalog.indexed_value_order(changes regclass, value_columns text[], newest text[])
 RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT string_agg(quote_ident(a.attname) || CASE
@@ -61,7 +61,7 @@ $$;
 COMMENT ON FUNCTION skgen_catalog.indexed_value_order(regclass, text[], text[]) IS
 'The ORDER BY list for a change log''s value columns that suits its best index on them; NULL if it has none.';
 
-CREATE FUNCTION skgen_catalog.check_change_columns(changes regclass, order_by text[], deleted_column text)
+CREATE OR REPLACE FUNCTION skgen_catalog.check_change_columns(changes regclass, order_by text[], deleted_column text)
 RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -94,7 +94,7 @@ COMMENT ON FUNCTION skgen_catalog.check_change_columns(regclass, text[], text) I
 'Raises an error unless these columns can order a change log and mark its deletes.';
 
 -- Rows older than the attachment can have any key, and would hide later changes.
-CREATE FUNCTION skgen_catalog.check_keys_will_rise(
+CREATE OR REPLACE FUNCTION skgen_catalog.check_keys_will_rise(
     changes regclass, key_column text, keyspace text, value_columns text[])
 RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -123,7 +123,7 @@ $$;
 COMMENT ON FUNCTION skgen_catalog.check_keys_will_rise(regclass, text, text, text[]) IS
 'Raises an error unless each value''s next key will be above those that its rows have.';
 
-CREATE FUNCTION skgen_catalog.create_current_view(
+CREATE OR REPLACE FUNCTION skgen_catalog.create_current_view(
     default_schema text, view_name text, changes regclass, order_by text[], deleted_column text)
 RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -186,7 +186,7 @@ COMMENT ON FUNCTION skgen_catalog.create_current_view(text, text, regclass, text
 'Does the work of skgen_create_current_view, given the schema for a name that has none.';
 
 -- This reads the caller's search_path.  Its own names are bound when it is created.
-CREATE FUNCTION @extschema@.skgen_create_current_view(
+CREATE OR REPLACE FUNCTION @extschema@.skgen_create_current_view(
     view_name text, changes regclass, order_by text[] DEFAULT NULL, deleted_column text DEFAULT NULL)
 RETURNS void
 LANGUAGE sql

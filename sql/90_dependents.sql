@@ -1,6 +1,6 @@
 -- What keeps a keyspace from being dropped.
 
-CREATE FUNCTION skgen_catalog.users_of(keyspace text) RETURNS SETOF text
+CREATE OR REPLACE FUNCTION skgen_catalog.users_of(keyspace text) RETURNS SETOF text
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT DISTINCT pg_describe_object(call.classid, call.objid, 0)
     FROM pg_extension AS skgen

@@ -7,10 +7,10 @@
 #include "fmgr.h"
 #include "utils/guc.h"
 
-#include "claims.h"
-#include "local_partitions.h"
-#include "planner.h"
-#include "rights.h"
+#include "api/planner.h"
+#include "catalog/rights.h"
+#include "draw/claims.h"
+#include "draw/local_partitions.h"
 
 PG_MODULE_MAGIC;
 

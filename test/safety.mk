@@ -13,7 +13,7 @@ clean-test-modules:
 .PHONY: soak
 soak:
 	CRASH_ROUNDS=200 COMMITS=1000000 $(MAKE) clustercheck \
-		CLUSTER_TESTS='test/t/001_crash_load.pl test/t/062_offset_rows.pl'
+		CLUSTER_TESTS='test/t/crash_load.pl test/t/catalog_offset_rows.pl'
 
 # All tests, in a sandbox whose skgen is built with AddressSanitizer and UBSan.
 #

@@ -1,0 +1,2 @@
+\echo Use "CREATE EXTENSION skgen" to load this file. \quit
+

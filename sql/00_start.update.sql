@@ -1,0 +1,2 @@
+\echo Use "ALTER EXTENSION skgen UPDATE" to load this file. \quit
+

@@ -1,0 +1,213 @@
+/*
+ * next.c
+ *		The SQL functions that draw keys.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "executor/executor.h"
+#include "funcapi.h"
+#include "miscadmin.h"
+#include "utils/hsearch.h"
+
+#include "arguments.h"
+#include "draw/draw.h"
+
+typedef struct NamedState
+{
+	char name[NAMEDATALEN];
+	DrawState draw;
+} NamedState;
+
+/* What one call in a query remembers from row to row. */
+typedef struct CallSite
+{
+	NamedState *current;
+	bool name_is_constant;
+	NamedState first;
+	HTAB *others; /* made when a second keyspace turns up */
+
+	/* The keys that skgen_stamp() has yet to return, if it is under way. */
+	bool stamping;
+	int64 stamps_left;
+	int64 last_stamp;
+} CallSite;
+
+PG_FUNCTION_INFO_V1(skgen_next);
+PG_FUNCTION_INFO_V1(skgen_next_in_turn);
+PG_FUNCTION_INFO_V1(skgen_next_partition);
+PG_FUNCTION_INFO_V1(skgen_reserve);
+PG_FUNCTION_INFO_V1(skgen_stamp);
+
+/* A parameter will not do: PL/pgSQL keeps a call site while its variables change. */
+static bool
+first_argument_is_constant(FmgrInfo *function)
+{
+	Node *call = function->fn_expr;
+
+	return call != NULL && IsA(call, FuncExpr) &&
+		   IsA(linitial(((FuncExpr *) call)->args), Const);
+}
+
+static NamedState *
+switch_keyspace(FmgrInfo *function, const char *name)
+{
+	CallSite *site = function->fn_extra;
+	NamedState *named;
+	bool found;
+
+	if (site == NULL)
+	{
+		site = function->fn_extra =
+			MemoryContextAllocZero(function->fn_mcxt, sizeof(CallSite));
+		site->name_is_constant = first_argument_is_constant(function);
+		strlcpy(site->first.name, name, NAMEDATALEN);
+	}
+	if (strcmp(site->first.name, name) == 0)
+		return site->current = &site->first;
+
+	if (site->others == NULL)
+	{
+		HASHCTL options = {.keysize = NAMEDATALEN,
+						   .entrysize = sizeof(NamedState),
+						   .hcxt = function->fn_mcxt};
+
+		site->others = hash_create("skgen call site", 8, &options,
+								   HASH_ELEM | HASH_STRINGS | HASH_CONTEXT);
+	}
+	named = hash_search(site->others, name, HASH_ENTER, &found);
+	if (!found)
+		named->draw = (DrawState){0};
+	return site->current = named;
+}
+
+static pg_noinline DrawState *
+open_call_site(FunctionCallInfo fcinfo)
+{
+	const char *name = keyspace_name_arg(fcinfo);
+	NamedState *named;
+
+	/* It must not be cut short to the name of another. */
+	if (strlen(name) >= NAMEDATALEN)
+		keyspace_report_missing(name);
+
+	named = switch_keyspace(fcinfo->flinfo, name);
+	if (!draw_is_ready(&named->draw, GetUserId()))
+		draw_open(&named->draw, name, GetUserId());
+	return &named->draw;
+}
+
+/* The state for the keyspace in the first argument, ready to draw. */
+static pg_attribute_always_inline DrawState *
+call_site_state(FunctionCallInfo fcinfo)
+{
+	CallSite *site = fcinfo->flinfo->fn_extra;
+
+	if (likely(
+			site != NULL &&
+			(site->name_is_constant || keyspace_arg_is(fcinfo, site->current->name)) &&
+			draw_is_ready(&site->current->draw, GetUserId())))
+		return &site->current->draw;
+	return open_call_site(fcinfo);
+}
+
+Datum
+skgen_next(PG_FUNCTION_ARGS)
+{
+	int64 partition = required_int64_arg(fcinfo, 1, "partition");
+
+	PG_RETURN_INT64(draw_keys(call_site_state(fcinfo), partition, 1));
+}
+
+Datum
+skgen_next_in_turn(PG_FUNCTION_ARGS)
+{
+	int64 partition;
+
+	PG_RETURN_INT64(draw_in_turn(call_site_state(fcinfo), &partition));
+}
+
+Datum
+skgen_next_partition(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_INT64(draw_turn(call_site_state(fcinfo)));
+}
+
+/* Draw for the arguments (keyspace, partition, count), and return the count. */
+static int64
+draw_requested(FunctionCallInfo fcinfo, int64 *last_key)
+{
+	int64 partition = required_int64_arg(fcinfo, 1, "partition");
+	int64 count = required_int64_arg(fcinfo, 2, "count");
+
+	if (count < 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("cannot draw %lld keys", (long long) count),
+				errhint("Ask for 0 keys or more."));
+
+	*last_key = draw_keys(call_site_state(fcinfo), partition, count) + (count - 1);
+	return count;
+}
+
+Datum
+skgen_reserve(PG_FUNCTION_ARGS)
+{
+	int64 last_key;
+	int64 count = draw_requested(fcinfo, &last_key);
+	Datum values[] = {Int64GetDatum(last_key - (count - 1)), Int64GetDatum(last_key)};
+	bool nulls[] = {count == 0, count == 0};
+	TupleDesc columns;
+
+	get_call_result_type(fcinfo, NULL, &columns);
+	return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(columns), values, nulls));
+}
+
+static void
+stop_stamping(Datum site)
+{
+	((CallSite *) DatumGetPointer(site))->stamping = false;
+}
+
+/*
+ * Draws all the keys at once, then returns one a call.  It keeps its state in
+ * the call site, since funcapi's macros need fn_extra for themselves.
+ */
+Datum
+skgen_stamp(PG_FUNCTION_ARGS)
+{
+	ReturnSetInfo *set = (ReturnSetInfo *) fcinfo->resultinfo;
+	CallSite *site = fcinfo->flinfo->fn_extra;
+
+	if (unlikely(site == NULL || !site->stamping))
+	{
+		int64 last_key;
+		int64 count;
+
+		if (set == NULL || !IsA(set, ReturnSetInfo))
+			ereport(
+				ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg(
+					"set-valued function called in context that cannot accept a set"));
+
+		count = draw_requested(fcinfo, &last_key);
+		site = fcinfo->flinfo->fn_extra;
+		site->stamps_left = count;
+		site->last_stamp = last_key;
+
+		/* The executor may stop early, and start over. */
+		RegisterExprContextCallback(set->econtext, stop_stamping,
+									PointerGetDatum(site));
+		site->stamping = true;
+	}
+
+	if (likely(site->stamps_left > 0))
+	{
+		set->isDone = ExprMultipleResult;
+		PG_RETURN_INT64(site->last_stamp - --site->stamps_left);
+	}
+
+	UnregisterExprContextCallback(set->econtext, stop_stamping, PointerGetDatum(site));
+	site->stamping = false;
+	set->isDone = ExprEndResult;
+	PG_RETURN_NULL();
+}

@@ -1,0 +1,85 @@
+/*
+ * views.c
+ *		The functions behind skgen_keyspaces, skgen_runs and skgen_ddl().
+ */
+#include "postgres.h"
+
+#include "funcapi.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/timestamp.h"
+#include "utils/tuplestore.h"
+
+#include "catalog/history.h"
+#include "catalog/rights.h"
+#include "draw/progress.h"
+
+PG_FUNCTION_INFO_V1(skgen_list_keyspaces);
+PG_FUNCTION_INFO_V1(skgen_list_runs);
+
+static void
+emit(FunctionCallInfo fcinfo, Datum *values, bool *nulls)
+{
+	ReturnSetInfo *set = (ReturnSetInfo *) fcinfo->resultinfo;
+
+	tuplestore_putvalues(set->setResult, set->setDesc, values, nulls);
+}
+
+/* The catalog's columns, then the largest key so far and whether the caller owns it. */
+Datum
+skgen_list_keyspaces(PG_FUNCTION_ARGS)
+{
+	ListCell *cell;
+
+	InitMaterializedSRF(fcinfo, 0);
+	foreach (cell, rights_visible_keyspaces(NULL))
+	{
+		Keyspace *keyspace = lfirst(cell);
+		bool owned = rights_held(keyspace, GetUserId(), RIGHT_OWN);
+		Datum values[KEYSPACE_COLUMNS + 2];
+		bool nulls[KEYSPACE_COLUMNS + 2] = {0};
+		EndedRun run = progress_of_run(keyspace);
+
+		nulls[KEYSPACE_COLUMNS] =
+			!run.has_keys && !history_last_offset(keyspace, &run.last_offset);
+		values[KEYSPACE_COLUMNS] = Int64GetDatum(run.last_offset);
+		values[KEYSPACE_COLUMNS + 1] = BoolGetDatum(owned);
+
+		if (!owned)
+			keyspace->grantees = NIL;
+		keyspace_to_values(keyspace, values, nulls);
+		emit(fcinfo, values, nulls);
+	}
+	return (Datum) 0;
+}
+
+static void
+emit_run(FunctionCallInfo fcinfo, const Keyspace *keyspace, const EndedRun *run)
+{
+	Datum values[] = {CStringGetTextDatum(keyspace->name), Int64GetDatum(run->run),
+					  TimestampTzGetDatum(run->started_at),
+					  Int64GetDatum(run->starting_value),
+					  Int64GetDatum(run->last_offset)};
+	bool nulls[] = {false, false, false, false, !run->has_keys};
+
+	emit(fcinfo, values, nulls);
+}
+
+Datum
+skgen_list_runs(PG_FUNCTION_ARGS)
+{
+	ListCell *cell;
+
+	InitMaterializedSRF(fcinfo, 0);
+	foreach (cell, rights_visible_keyspaces(NULL))
+	{
+		const Keyspace *keyspace = lfirst(cell);
+		List *ended = history_list(keyspace);
+		EndedRun current = progress_of_run(keyspace);
+
+		for (int i = list_length(ended) - 1; i >= 0; i--)
+			emit_run(fcinfo, keyspace, list_nth(ended, i));
+		emit_run(fcinfo, keyspace, &current);
+	}
+	return (Datum) 0;
+}

@@ -1,0 +1,336 @@
+/*
+ * fill_key.c
+ *		The trigger that gives each new row of an attached table its key.
+ */
+#include "postgres.h"
+
+#include "access/table.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+
+#include "attach/key_by.h"
+#include "attach/parent.h"
+#include "attach/routing.h"
+#include "columns/attachment.h"
+#include "columns/integer_column.h"
+#include "columns/lookup.h"
+#include "columns/rows.h"
+#include "draw/draw.h"
+
+/* What one statement keeps for one attachment of one table or partition. */
+typedef struct KeyFiller
+{
+	const Attachment *attachment;
+	Relation table;
+	Oid root;
+	Oid owner;
+	MemoryContext context;
+	DrawState draw;
+
+	IntegerColumn key;
+	IntegerColumn partition; /* if the attachment has one */
+	RelatedKeyspace own;	 /* to locate supplied keys */
+
+	IntegerColumn source;	 /* partition_from and related_key */
+	RelatedKeyspace related; /* related_key */
+	ValueHasher *hashers;	 /* key_by */
+	ParentLink *parent;		 /* parent; opened when a row first needs it */
+} KeyFiller;
+
+static ValueHasher *
+prepare_hashers(Relation table, List *columns)
+{
+	ValueHasher *hashers = palloc(list_length(columns) * sizeof(ValueHasher));
+	ListCell *cell;
+
+	foreach (cell, columns)
+	{
+		Form_pg_attribute column =
+			TupleDescAttr(RelationGetDescr(table), lfirst_int(cell) - 1);
+
+		key_by_prepare(&hashers[foreach_current_index(cell)], column->atttypid,
+					   column->attcollation);
+	}
+	return hashers;
+}
+
+static KeyFiller *
+make_filler(Relation table, const Attachment *attachment)
+{
+	KeyFiller *filler = palloc0(sizeof(KeyFiller));
+
+	filler->attachment = attachment;
+	filler->table = table;
+	filler->root = attachment_root(attachment);
+	filler->owner = table_owner(filler->root);
+	filler->context = CurrentMemoryContext;
+	filler->own.name = attachment->keyspace;
+	filler->related.name = attachment->related_keyspace;
+
+	integer_column_init(&filler->key, attachment->table, attachment->key_column);
+	if (attachment->partition_column != InvalidAttrNumber)
+		integer_column_init(&filler->partition, attachment->table,
+							attachment->partition_column);
+
+	if (attachment->strategy == STRATEGY_PARTITION_FROM ||
+		attachment->strategy == STRATEGY_RELATED_KEY)
+		integer_column_init(&filler->source, attachment->table,
+							linitial_int(attachment->sources));
+	else if (attachment->strategy == STRATEGY_KEY_BY)
+		filler->hashers = prepare_hashers(table, attachment->sources);
+	return filler;
+}
+
+static DrawState *
+ready_state(KeyFiller *filler)
+{
+	if (unlikely(!draw_is_ready(&filler->draw, filler->owner)))
+		draw_open(&filler->draw, filler->attachment->keyspace, filler->owner);
+	return &filler->draw;
+}
+
+static int64
+read_source(const KeyFiller *filler, TupleTableSlot *row)
+{
+	int64 value;
+
+	if (!integer_column_read(&filler->source, row, &value))
+		ereport(
+			ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+			errmsg("column \"%s\" of table \"%s\" must not be null",
+				   column_name_of(filler->table, filler->source.number),
+				   RelationGetRelationName(filler->table)),
+			errdetail("It decides the partition that column \"%s\" gets its key from.",
+					  column_name_of(filler->table, filler->key.number)),
+			errhint("Supply a value for it, or the row's own key."),
+			errtablecol(filler->table, filler->source.number));
+	return value;
+}
+
+static int64
+partition_of_related_key(KeyFiller *filler, TupleTableSlot *row)
+{
+	int64 key = read_source(filler, row);
+	int64 partition;
+
+	if (!related_keyspace_locate(&filler->related, filler->owner, key, &partition))
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("key %lld is in no partition of keyspace \"%s\"", (long long) key,
+				   filler->related.name),
+			errdetail("Column \"%s\" of table \"%s\" decides the partition of its row.",
+					  column_name_of(filler->table, filler->source.number),
+					  RelationGetRelationName(filler->table)),
+			errhint("Use a key of that keyspace, or supply the row's own key."),
+			errtablecol(filler->table, filler->source.number));
+	return partition;
+}
+
+static int64
+partition_of_parent(KeyFiller *filler, TupleTableSlot *row)
+{
+	if (filler->parent == NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(filler->context);
+
+		filler->parent = parent_link_open(filler->table, filler->attachment);
+		MemoryContextSwitchTo(caller);
+	}
+	return parent_partition(filler->parent, row,
+							&ready_state(filler)->handle.keyspace->layout);
+}
+
+static int64
+partition_of_values(KeyFiller *filler, TupleTableSlot *row)
+{
+	const Keyspace *keyspace;
+	uint64 hash = 0;
+	ListCell *cell;
+
+	foreach (cell, filler->attachment->sources)
+	{
+		bool isnull;
+		Datum value = slot_getattr(row, lfirst_int(cell), &isnull);
+
+		hash = key_by_add(hash, &filler->hashers[foreach_current_index(cell)], value,
+						  isnull);
+	}
+	keyspace = ready_state(filler)->handle.keyspace;
+	keyspace_require_fixed(keyspace, "key_by");
+	return key_by_partition(&keyspace->layout, hash);
+}
+
+static int64
+choose_partition(KeyFiller *filler, TupleTableSlot *row)
+{
+	switch (filler->attachment->strategy)
+	{
+		case STRATEGY_PARTITION_FROM:
+			return read_source(filler, row);
+		case STRATEGY_PARENT:
+			return partition_of_parent(filler, row);
+		case STRATEGY_RELATED_KEY:
+			return partition_of_related_key(filler, row);
+		case STRATEGY_KEY_BY:
+			return partition_of_values(filler, row);
+		default:
+			return draw_turn(ready_state(filler));
+	}
+}
+
+static void
+refuse_partition(const KeyFiller *filler, int64 given, int64 expected)
+{
+	ereport(
+		ERROR, errcode(ERRCODE_CHECK_VIOLATION),
+		errmsg("new row of table \"%s\" belongs in partition %lld of keyspace \"%s\"",
+			   RelationGetRelationName(filler->table), (long long) expected,
+			   filler->attachment->keyspace),
+		errdetail("Its column \"%s\" holds %lld.",
+				  column_name_of(filler->table, filler->partition.number),
+				  (long long) given),
+		errhint("Leave the column out of the insert, or make it null."),
+		errtablecol(filler->table, filler->partition.number));
+}
+
+/* A partition that the row brings takes the place of a turn, but of nothing else. */
+static int64
+draw_key(KeyFiller *filler, TupleTableSlot *row, bool has_partition, int64 *partition)
+{
+	if (filler->attachment->strategy != STRATEGY_ROUND_ROBIN)
+	{
+		int64 chosen = choose_partition(filler, row);
+
+		if (has_partition && *partition != chosen)
+			refuse_partition(filler, *partition, chosen);
+		*partition = chosen;
+	}
+	else if (!has_partition)
+		return draw_in_turn(ready_state(filler), partition);
+
+	return draw_keys(ready_state(filler), *partition, 1);
+}
+
+/* The partition to store beside a supplied key. */
+static int64
+partition_of_supplied_key(KeyFiller *filler, TupleTableSlot *row, int64 key)
+{
+	int64 partition;
+
+	if (related_keyspace_locate(&filler->own, filler->owner, key, &partition))
+		return partition;
+	return choose_partition(filler, row);
+}
+
+/*
+ * A row has both key and partition.  If a default gave it one of them, that
+ * took a turn without knowing of the other, and the row has been routed by it.
+ */
+static void
+check_routing(const KeyFiller *filler, RoutedBy routed_by)
+{
+	AttrNumber routing = routed_by == ROUTED_BY_DEFAULT_KEY ? filler->key.number
+															: filler->partition.number;
+	AttrNumber supplied = routed_by == ROUTED_BY_DEFAULT_KEY ? filler->partition.number
+															 : filler->key.number;
+
+	if (routed_by != ROUTED_BY_INSERT)
+		ereport(
+			ERROR, errcode(ERRCODE_CHECK_VIOLATION),
+			errmsg(
+				"new row of table \"%s\" has a value for column \"%s\" but none for \"%s\"",
+				get_rel_name(filler->root), column_name_of(filler->table, supplied),
+				column_name_of(filler->table, routing)),
+			errdetail(
+				"The table is partitioned by the missing column, whose default cannot see the other."),
+			errhint(
+				"Supply both or neither. skgen_partition_of() and skgen_next() give one from the other."),
+			errtablecol(filler->table, routing));
+}
+
+static HeapTuple
+fill_row(KeyFiller *filler, HeapTuple tuple, TupleTableSlot *row)
+{
+	bool stores_partition = filler->partition.number != InvalidAttrNumber;
+	int64 key = 0;
+	int64 partition = 0;
+	bool has_key, has_partition;
+	RoutedBy routed_by;
+	AttrNumber columns[2];
+	Datum values[2];
+	int count = 0;
+
+	slot_getallattrs(row);
+	has_key = integer_column_read(&filler->key, row, &key);
+	has_partition =
+		stores_partition && integer_column_read(&filler->partition, row, &partition);
+	routed_by = routing_chose(filler->root, key, partition);
+
+	if (has_key)
+	{
+		if (has_partition)
+			check_routing(filler, routed_by);
+		else if (stores_partition)
+			partition = partition_of_supplied_key(filler, row, key);
+		draw_supplied_key(ready_state(filler), key, GetUserId());
+	}
+	else
+	{
+		key = draw_key(filler, row, has_partition, &partition);
+		columns[count] = filler->key.number;
+		values[count++] = integer_column_datum(&filler->key, filler->table, key);
+	}
+
+	if (stores_partition && !has_partition)
+	{
+		columns[count] = filler->partition.number;
+		values[count++] =
+			integer_column_datum(&filler->partition, filler->table, partition);
+	}
+
+	return count == 0 ? tuple : row_with_values(row, count, columns, values);
+}
+
+PG_FUNCTION_INFO_V1(skgen_fill_key);
+Datum
+skgen_fill_key(PG_FUNCTION_ARGS)
+{
+	TriggerData *data = attachment_trigger_data(fcinfo);
+
+	if (fcinfo->flinfo->fn_extra == NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
+
+		fcinfo->flinfo->fn_extra =
+			make_filler(data->tg_relation, attachment_being_fired(data, false));
+		MemoryContextSwitchTo(caller);
+	}
+	return PointerGetDatum(
+		fill_row(fcinfo->flinfo->fn_extra, data->tg_trigtuple, data->tg_trigslot));
+}
+
+/*
+ * Raises, while attaching, the errors that would meet every insert.  Rights are
+ * not among them: those are the owner's at the time of the insert.
+ */
+PG_FUNCTION_INFO_V1(skgen_check_attachment);
+Datum
+skgen_check_attachment(PG_FUNCTION_ARGS)
+{
+	const Attachment *attachment = attachment_from_arguments(fcinfo, false);
+	Relation table = table_open(attachment->table, AccessShareLock);
+	const Keyspace *keyspace = keyspace_get(attachment->keyspace);
+
+	make_filler(table, attachment);
+	if (attachment->strategy == STRATEGY_PARENT)
+		parent_link_open(table, attachment);
+	else if (attachment->strategy == STRATEGY_RELATED_KEY)
+		keyspace_get(attachment->related_keyspace);
+	else if (attachment->strategy == STRATEGY_KEY_BY)
+		keyspace_require_fixed(keyspace, "key_by");
+
+	table_close(table, AccessShareLock);
+	PG_RETURN_VOID();
+}

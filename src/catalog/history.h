@@ -1,0 +1,26 @@
+/*
+ * history.h
+ *		The runs of a keyspace that have ended.
+ */
+#ifndef SKGEN_HISTORY_H
+#define SKGEN_HISTORY_H
+
+#include "catalog/keyspace.h"
+
+typedef struct EndedRun
+{
+	int64 run;
+	TimestampTz started_at;
+	int64 starting_value;
+	bool has_keys;
+	int64 last_offset;
+} EndedRun;
+
+extern List *history_list(const Keyspace *keyspace);
+extern bool history_last_offset(const Keyspace *keyspace, int64 *last_offset);
+extern void history_add(const Keyspace *keyspace, const EndedRun *ended);
+extern void history_delete(const Keyspace *keyspace);
+
+extern bool history_locate(const Keyspace *keyspace, int64 key, int64 *partition);
+
+#endif /* SKGEN_HISTORY_H */

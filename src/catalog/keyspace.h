@@ -1,0 +1,53 @@
+/*
+ * keyspace.h
+ *		Finding and locking keyspaces by name.
+ */
+#ifndef SKGEN_KEYSPACE_H
+#define SKGEN_KEYSPACE_H
+
+#include "fmgr.h"
+#include "storage/lockdefs.h"
+
+#include "catalog/keyspace_row.h"
+#include "compat.h"
+
+/* What a transaction locks a keyspace for. */
+#define DrawLock AccessShareLock
+#define SettingsLock ShareUpdateExclusiveLock
+#define RangesLock AccessExclusiveLock
+
+/*
+ * Whatever was derived from a keyspace, a right or a setting holds for as long
+ * as this number stays the same.  It changes at the end of every transaction,
+ * and is never 0.
+ */
+extern uint64 keyspace_generation;
+
+/* The results stay in memory until the transaction ends. */
+extern const Keyspace *keyspace_find(const char *name);
+extern const Keyspace *keyspace_get(const char *name);
+extern NEVER_RETURNS void keyspace_report_missing(const char *name);
+
+extern void keyspace_lock(const char *name, LOCKMODE mode);
+extern KeyRange keyspace_range(const Keyspace *keyspace, int64 partition);
+extern void keyspace_require_fixed(const Keyspace *keyspace, const char *purpose);
+
+extern char *keyspace_name_arg(FunctionCallInfo fcinfo);
+extern void keyspace_init(void);
+
+/* Is the first argument this name, which sits in NAMEDATALEN bytes? */
+static inline bool
+keyspace_arg_is(FunctionCallInfo fcinfo, const char *name)
+{
+	text *argument;
+	size_t length;
+
+	if (PG_ARGISNULL(0))
+		return false;
+	argument = PG_GETARG_TEXT_PP(0);
+	length = VARSIZE_ANY_EXHDR(argument);
+	return length < NAMEDATALEN && name[length] == '\0' &&
+		   memcmp(VARDATA_ANY(argument), name, length) == 0;
+}
+
+#endif /* SKGEN_KEYSPACE_H */

@@ -1,0 +1,252 @@
+/*
+ * offsets.c
+ *		Reads and writes the rows of skgen_catalog.offsets.
+ *
+ * Rows are inserted and deleted, never updated, and a partition's largest one
+ * counts.  So no writer waits for another, and two servers' rows never
+ * conflict.  A live run's row is deleted only by a transaction that inserts one
+ * as large, so no copy of the database loses an offset without gaining one.
+ */
+#include "postgres.h"
+
+#include "access/heapam.h"
+#include "access/xact.h"
+#include "common/pg_prng.h"
+#include "storage/procarray.h"
+
+#include "catalog/offsets.h"
+#include "compat.h"
+
+#define PRUNE_PATIENCE 100
+
+enum
+{
+	COL_RUN_ID,
+	COL_PARTITION,
+	COL_USED,
+	COL_ID,
+	COL_DRAWN,
+	COLUMNS
+};
+
+StoredOffset
+offsets_from_row(HeapTuple row, TupleDesc columns)
+{
+	bool isnull;
+	StoredOffset offset = {
+		.run_id = catalog_int8_column(row, columns, COL_RUN_ID + 1),
+		.partition = catalog_int8_column(row, columns, COL_PARTITION + 1),
+		.used = catalog_int8_column(row, columns, COL_USED + 1),
+		.id = catalog_int8_column(row, columns, COL_ID + 1),
+		.drawn = DatumGetBool(heap_getattr(row, COL_DRAWN + 1, columns, &isnull)),
+	};
+
+	if (offset.used < 1)
+		ereport(
+			ERROR, errcode(ERRCODE_DATA_CORRUPTED),
+			errmsg("invalid offset %lld for partition %lld", (long long) offset.used,
+				   (long long) offset.partition),
+			errhint("As a superuser, delete the row from %s.offsets.", CATALOG_SCHEMA));
+	return offset;
+}
+
+static void
+begin_scan(CatalogScan *scan, int64 run_id, int64 first_partition, int64 last_partition)
+{
+	bool just_one = first_partition == last_partition;
+	ScanKeyData keys[3];
+
+	catalog_int8_key(&keys[0], COL_RUN_ID + 1, BTEqualStrategyNumber, run_id);
+	catalog_int8_key(&keys[1], COL_PARTITION + 1,
+					 just_one ? BTEqualStrategyNumber : BTGreaterEqualStrategyNumber,
+					 first_partition);
+	catalog_int8_key(&keys[2], COL_PARTITION + 1, BTLessEqualStrategyNumber,
+					 last_partition);
+	catalog_scan_begin(scan, CATALOG_OFFSETS, AccessShareLock, just_one ? 2 : 3, keys);
+}
+
+/* Rows of open and prepared transactions count, since those may yet commit. */
+static bool
+read_next(CatalogScan *scan, ScanDirection direction, StoredOffset *offset)
+{
+	HeapTuple row = catalog_scan_any(scan, direction);
+
+	if (row != NULL)
+		*offset = offsets_from_row(row, RelationGetDescr(scan->table));
+	return row != NULL;
+}
+
+/* The largest offset of the last of these partitions that has one. */
+bool
+offsets_last(int64 run_id, int64 first_partition, int64 last_partition,
+			 StoredOffset *last)
+{
+	CatalogScan scan;
+	bool found;
+
+	begin_scan(&scan, run_id, first_partition, last_partition);
+	found = read_next(&scan, BackwardScanDirection, last);
+	catalog_scan_end(&scan);
+	return found;
+}
+
+/* Was a key ever drawn in this run? */
+bool
+offsets_show_draws(int64 run_id)
+{
+	StoredOffset offset;
+	CatalogScan scan;
+	bool drawn = false;
+
+	begin_scan(&scan, run_id, 0, PG_INT64_MAX);
+	while (!drawn && read_next(&scan, ForwardScanDirection, &offset))
+		drawn = offset.drawn;
+	catalog_scan_end(&scan);
+	return drawn;
+}
+
+void
+offsets_scan_begin(OffsetScan *scan, int64 run_id, int64 first_partition,
+				   int64 last_partition)
+{
+	begin_scan(&scan->rows, run_id, first_partition, last_partition);
+	scan->has_pending = read_next(&scan->rows, ForwardScanDirection, &scan->pending);
+}
+
+bool
+offsets_scan_next(OffsetScan *scan, StoredOffset *largest)
+{
+	if (!scan->has_pending)
+		return false;
+
+	do
+	{
+		*largest = scan->pending;
+		scan->has_pending =
+			read_next(&scan->rows, ForwardScanDirection, &scan->pending);
+	} while (scan->has_pending && scan->pending.partition == largest->partition);
+	return true;
+}
+
+void
+offsets_scan_end(OffsetScan *scan)
+{
+	catalog_scan_end(&scan->rows);
+}
+
+static void
+insert(StoredOffset *offset, int options)
+{
+	Datum values[COLUMNS];
+	bool nulls[COLUMNS] = {0};
+
+	offset->id = pg_prng_int64(&pg_global_prng_state);
+
+	values[COL_RUN_ID] = Int64GetDatum(offset->run_id);
+	values[COL_PARTITION] = Int64GetDatum(offset->partition);
+	values[COL_USED] = Int64GetDatum(offset->used);
+	values[COL_ID] = Int64GetDatum(offset->id);
+	values[COL_DRAWN] = BoolGetDatum(offset->drawn);
+	catalog_insert(CATALOG_OFFSETS, values, nulls, options);
+}
+
+/* Insert a row that stands or falls with the transaction, and set its id. */
+void
+offsets_insert(StoredOffset *offset)
+{
+	insert(offset, 0);
+}
+
+static bool
+rollback_discards_file(Relation rel)
+{
+	return rel->rd_createSubid != InvalidSubTransactionId ||
+		   rel->rd_firstRelfilelocatorSubid != InvalidSubTransactionId;
+}
+
+/* Can a row be written now that outlives a rollback? */
+bool
+offsets_can_insert_ahead(void)
+{
+	Relation table;
+	Relation index;
+	bool lasting;
+
+	/* Parallel mode cannot assign a transaction id. */
+	if (IsInParallelMode() && !TransactionIdIsValid(GetCurrentTransactionIdIfAny()))
+		return false;
+
+	/* This transaction may have truncated, clustered or reindexed the table. */
+	table = catalog_open(CATALOG_OFFSETS, RowExclusiveLock);
+	index = index_open(primary_key_index(table), RowExclusiveLock);
+	lasting = !rollback_discards_file(table) && !rollback_discards_file(index);
+	index_close(index, NoLock);
+	table_close(table, NoLock);
+	return lasting;
+}
+
+/*
+ * Insert a frozen row, and set its id.  Every snapshot sees it at once, and it
+ * stays if the transaction aborts.  To logical decoding it is an insert like
+ * any other, sent only if the current subtransaction commits.
+ */
+void
+offsets_insert_ahead(StoredOffset *offset)
+{
+	insert(offset, HEAP_INSERT_FROZEN);
+}
+
+/*
+ * A frozen row is visible before its writer commits.  Were it deleted then, a
+ * subscriber would get the delete first, and keep the row for ever.
+ */
+static bool
+writer_is_still_open(HeapTuple row)
+{
+	TransactionId writer = HeapTupleHeaderGetRawXmin(row->t_data);
+
+	return TransactionIdIsInProgress(writer) &&
+		   !TransactionIdIsCurrentTransactionId(writer);
+}
+
+/*
+ * Delete the rows made needless by one that this transaction inserted.
+ *
+ * Under an old snapshot, such as a dump's, deleted rows pile up below the live
+ * ones.  So go down from the keeper, and give up after passing a few.  What is
+ * missed goes once they are dead.
+ */
+void
+offsets_prune(const StoredOffset *keeper)
+{
+	ScanKeyData keys[3];
+	CatalogScan scan;
+	HeapTuple row;
+	int passed = 0;
+
+	catalog_int8_key(&keys[0], COL_RUN_ID + 1, BTEqualStrategyNumber, keeper->run_id);
+	catalog_int8_key(&keys[1], COL_PARTITION + 1, BTEqualStrategyNumber,
+					 keeper->partition);
+	catalog_int8_key(&keys[2], COL_USED + 1, BTLessEqualStrategyNumber, keeper->used);
+	catalog_scan_begin(&scan, CATALOG_OFFSETS, RowExclusiveLock, lengthof(keys), keys);
+
+	while (passed < PRUNE_PATIENCE &&
+		   (row = catalog_scan_any(&scan, BackwardScanDirection)) != NULL)
+	{
+		StoredOffset other = offsets_from_row(row, RelationGetDescr(scan.table));
+
+		if (!catalog_scan_is_visible(&scan))
+			passed++;
+		else if (other.id != keeper->id && (keeper->drawn || !other.drawn) &&
+				 !writer_is_still_open(row))
+			catalog_scan_delete(&scan, row);
+	}
+	catalog_scan_end(&scan);
+}
+
+/* The caller holds RangesLock, and is ending the run. */
+void
+offsets_delete_run(int64 run_id)
+{
+	catalog_delete_rows(CATALOG_OFFSETS, run_id);
+}

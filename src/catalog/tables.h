@@ -1,0 +1,53 @@
+/*
+ * tables.h
+ *		Heap-level access to the tables in skgen_catalog.
+ */
+#ifndef SKGEN_TABLES_H
+#define SKGEN_TABLES_H
+
+#include "access/genam.h"
+#include "utils/rel.h"
+#include "utils/snapshot.h"
+
+#define CATALOG_SCHEMA "skgen_catalog"
+
+typedef enum CatalogTable
+{
+	CATALOG_KEYSPACES,
+	CATALOG_ENDED_RUNS,
+	CATALOG_OFFSETS,
+} CatalogTable;
+
+/* A scan along a table's primary key.  It must not be moved once begun. */
+typedef struct CatalogScan
+{
+	Relation table;
+	Relation index;
+	SysScanDesc rows;
+	Snapshot now;
+	SnapshotData undead;
+} CatalogScan;
+
+extern Oid catalog_relid(CatalogTable table);
+extern Oid catalog_function(char *name, int nargs, const Oid *types);
+extern bool catalog_note_invalidation(Oid relid);
+extern Relation catalog_open(CatalogTable table, LOCKMODE mode);
+extern void catalog_insert(CatalogTable table, Datum *values, bool *nulls, int options);
+extern int64 catalog_random_id(void);
+
+extern void catalog_scan_begin(CatalogScan *scan, CatalogTable table, LOCKMODE mode,
+							   int nkeys, ScanKey keys);
+extern HeapTuple catalog_scan_any(CatalogScan *scan, ScanDirection direction);
+extern bool catalog_scan_is_visible(CatalogScan *scan);
+extern HeapTuple catalog_scan_visible(CatalogScan *scan, ScanDirection direction);
+extern void catalog_scan_delete(CatalogScan *scan, HeapTuple row);
+extern void catalog_scan_end(CatalogScan *scan);
+
+extern bool catalog_has_twin(CatalogTable table, HeapTuple row, TupleDesc columns,
+							 int key_columns);
+extern void catalog_delete_rows(CatalogTable table, int64 id);
+extern int64 catalog_int8_column(HeapTuple row, TupleDesc columns, AttrNumber column);
+extern void catalog_int8_key(ScanKey key, AttrNumber column, StrategyNumber strategy,
+							 int64 value);
+
+#endif /* SKGEN_TABLES_H */

@@ -1,0 +1,485 @@
+/*
+ * counters.c
+ *		The counters in shared memory: finding, pinning and evicting them.
+ *
+ * Nothing here is needed for safety once a transaction has ended: a counter
+ * that no one has pinned can go at any time, and is loaded again from its
+ * stored offset, skipping a block at most.  What must never happen is two
+ * counters for one partition.  So pins are taken under the hash table's lock,
+ * and an entry is removed only under that lock and with no pins.
+ */
+#include "postgres.h"
+
+#include <sys/stat.h>
+
+#include "access/xact.h"
+#include "miscadmin.h"
+#include "utils/guc.h"
+#include "utils/syscache.h"
+
+#include "counters/counters.h"
+#include "counters/shared_area.h"
+
+#define NO_SERIAL 0
+
+static int max_counters = 2000000;
+
+static SharedArea shared;
+static uint64 my_incarnation;
+static Oid tidied_for; /* the offsets table at the last forget_dropped_runs() */
+static bool ran_out_of_memory;
+
+void
+counters_init(void)
+{
+	DefineCustomIntVariable("skgen.max_counters",
+							"Sets how many partitions have a counter in shared memory.",
+							"Idle counters are evicted to make room for new ones.",
+							&max_counters, max_counters, 1, PG_INT32_MAX, PGC_SIGHUP, 0,
+							NULL, NULL, NULL);
+}
+
+/*
+ * A dropped database's OID can come back, even with the same run ids if both
+ * were cloned.  No catalog tells the two apart, but the PG_VERSION file, made
+ * with the database and never touched again, does.
+ */
+static uint64
+database_incarnation(void)
+{
+	char *path = psprintf("%s/PG_VERSION", DatabasePath);
+	struct stat file;
+
+	if (stat(path, &file) != 0)
+		ereport(ERROR, errcode_for_file_access(),
+				errmsg("could not stat file \"%s\": %m", path));
+	return ((uint64) file.st_mtim.tv_sec * 1000000000 + file.st_mtim.tv_nsec) ^
+		   ((uint64) file.st_ino << 32);
+}
+
+static void
+attach(void)
+{
+	if (shared.totals != NULL)
+		return;
+
+	my_incarnation = database_incarnation();
+	shared_area_attach(&shared, (TableShape){sizeof(RunKey), sizeof(SharedRun)},
+					   (TableShape){offsetof(Counter, pins), sizeof(Counter)});
+}
+
+/* Raise a mark, keeping COUNTER_UNLOADED as it is.  True if it moved. */
+bool
+mark_raise(pg_atomic_uint64 *mark, uint64 value)
+{
+	uint64 seen = pg_atomic_read_u64(mark);
+
+	while ((seen & ~COUNTER_UNLOADED) < value)
+		if (pg_atomic_compare_exchange_u64(mark, &seen,
+										   value | (seen & COUNTER_UNLOADED)))
+			return true;
+	return false;
+}
+
+/*
+ * Start a pinned counter at the offset that was read after pinning it.  Only
+ * the first of several loaders counts: a later one may have read an offset that
+ * the first has since written ahead.
+ */
+void
+counter_load(Counter *counter, int64 stored)
+{
+	uint64 seen = pg_atomic_read_u64(&counter->used);
+
+	while ((seen & COUNTER_UNLOADED) != 0)
+		if (pg_atomic_compare_exchange_u64(
+				&counter->used, &seen, Max(seen & ~COUNTER_UNLOADED, (uint64) stored)))
+			break;
+}
+
+static bool
+is_idle(pg_atomic_uint32 *pins)
+{
+	return pg_atomic_read_u32(pins) == 0;
+}
+
+void
+counters_unpin(pg_atomic_uint32 *pins)
+{
+	pg_atomic_fetch_sub_u32(pins, 1);
+}
+
+/* A pinned run is in use, so its database cannot have been dropped. */
+static bool
+is_left_over(SharedRun *run)
+{
+	return run->incarnation != my_incarnation && is_idle(&run->pins);
+}
+
+static void
+remove_counter(dshash_seq_status *scan)
+{
+	dshash_delete_current(scan);
+	pg_atomic_fetch_sub_u32(&shared.totals->counters, 1);
+}
+
+/* Second chance: true if the entry was not used since it was last asked. */
+static bool
+lost_its_chance(bool *recently_used)
+{
+	bool was_used = *recently_used;
+
+	*recently_used = false;
+	return !was_used;
+}
+
+/* Evict idle entries, all or only the stale ones.  Returns how many counters stay. */
+static int64
+evict(bool all)
+{
+	dshash_seq_status scan;
+	SharedRun *run;
+	Counter *counter;
+	int64 kept = 0;
+
+	dshash_seq_init(&scan, shared.counters, true);
+	while ((counter = dshash_seq_next(&scan)) != NULL)
+		if (is_idle(&counter->pins) &&
+			(lost_its_chance(&counter->recently_used) || all))
+			remove_counter(&scan);
+		else
+			kept++;
+	dshash_seq_term(&scan);
+
+	dshash_seq_init(&scan, shared.runs, true);
+	while ((run = dshash_seq_next(&scan)) != NULL)
+		if (is_idle(&run->pins) && lost_its_chance(&run->recently_used))
+			dshash_delete_current(&scan);
+	dshash_seq_term(&scan);
+	return kept;
+}
+
+static bool
+is_full(void)
+{
+	return pg_atomic_read_u32(&shared.totals->counters) >= (uint32) max_counters;
+}
+
+/*
+ * A sweep is no snapshot.  Others may refill what it frees, and a backend that
+ * moves to another counter meanwhile is seen to hold both.  So give up only when
+ * two sweeps in a row have each found a whole table's worth pinned.
+ */
+static void
+make_room(void)
+{
+	int futile_sweeps = 0;
+
+	if (is_full())
+		evict(false);
+
+	while (is_full())
+	{
+		CHECK_FOR_INTERRUPTS();
+		futile_sweeps = evict(true) >= max_counters ? futile_sweeps + 1 : 0;
+		if (futile_sweeps == 2)
+			ereport(
+				ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
+				errmsg("too many partitions are in use at once"),
+				errdetail("Open transactions hold all %d counters.", max_counters),
+				errhint(
+					"Use fewer partitions in a transaction, or raise \"skgen.max_counters\"."));
+	}
+}
+
+static void *
+find_or_insert(dshash_table *table, const void *key, bool *found)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	void *volatile entry = NULL;
+
+	PG_TRY();
+	{
+		entry = dshash_find_or_insert(table, key, found);
+	}
+	PG_CATCH();
+	{
+		ran_out_of_memory = true;
+		shared_area_rethrow(caller);
+	}
+	PG_END_TRY();
+	return entry;
+}
+
+/* Call once a transaction has let go of its pins, so that the next one finds room. */
+void
+counters_relieve_memory(void)
+{
+	if (ran_out_of_memory)
+	{
+		ran_out_of_memory = false;
+		evict(false);
+	}
+}
+
+static int
+compare_serials(const void *a, const void *b)
+{
+	return list_oid_cmp(a, b);
+}
+
+/* Remove the counters whose runs are no longer in memory. */
+static void
+sweep_orphans(void)
+{
+	uint32 last_serial = pg_atomic_read_u32(&shared.totals->last_serial);
+	List *live = list_make1_oid(NO_SERIAL);
+	dshash_seq_status scan;
+	SharedRun *run;
+	Counter *counter;
+
+	pg_atomic_write_u32(&shared.totals->orphans, 0);
+	dshash_seq_init(&scan, shared.runs, false);
+	while ((run = dshash_seq_next(&scan)) != NULL)
+		live = lappend_oid(live, run->serial);
+	dshash_seq_term(&scan);
+	list_sort(live, list_oid_cmp);
+
+	dshash_seq_init(&scan, shared.counters, true);
+	while ((counter = dshash_seq_next(&scan)) != NULL)
+	{
+		ListCell wanted = {.oid_value = counter->run_serial};
+
+		if (counter->run_serial <= last_serial && is_idle(&counter->pins) &&
+			bsearch(&wanted, live->elements, list_length(live), sizeof(ListCell),
+					compare_serials) == NULL)
+			remove_counter(&scan);
+	}
+	dshash_seq_term(&scan);
+}
+
+/*
+ * Remove these runs, except for any that are pinned.  Nothing can reach their
+ * counters then.  Finding those takes a pass over all counters, which waits
+ * until it will free a fair share.
+ */
+void
+counters_forget(List *run_keys)
+{
+	uint32 orphans = 0;
+	ListCell *cell;
+
+	foreach (cell, run_keys)
+	{
+		SharedRun *run;
+
+		attach();
+		run = dshash_find(shared.runs, lfirst(cell), true);
+		if (run != NULL && is_idle(&run->pins))
+		{
+			orphans = pg_atomic_add_fetch_u32(&shared.totals->orphans,
+											  (int32) pg_atomic_read_u32(&run->loads));
+			dshash_delete_entry(shared.runs, run);
+		}
+		else if (run != NULL)
+			dshash_release_lock(shared.runs, run);
+	}
+
+	if (orphans > 0 && orphans >= pg_atomic_read_u32(&shared.totals->counters) / 8)
+		sweep_orphans();
+}
+
+/* Nothing tells skgen when a database or the extension is dropped, so it looks. */
+static void
+forget_dropped_runs(Oid offsets_table)
+{
+	List *keys = NIL;
+	dshash_seq_status scan;
+	SharedRun *run;
+	ListCell *cell;
+
+	dshash_seq_init(&scan, shared.runs, false);
+	while ((run = dshash_seq_next(&scan)) != NULL)
+		if (run->key.database != MyDatabaseId ||
+			run->key.offsets_table != offsets_table || is_left_over(run))
+			keys = lappend(keys,
+						   memcpy(palloc(sizeof(RunKey)), &run->key, sizeof(RunKey)));
+	dshash_seq_term(&scan);
+
+	foreach (cell, keys)
+	{
+		const RunKey *key = lfirst(cell);
+
+		if (key->database != MyDatabaseId &&
+			SearchSysCacheExists1(DATABASEOID, ObjectIdGetDatum(key->database)))
+			keys = foreach_delete_current(keys, cell);
+	}
+	counters_forget(keys);
+	tidied_for = offsets_table;
+}
+
+static uint32
+new_serial(void)
+{
+	uint32 serial;
+
+	do
+		serial = pg_atomic_add_fetch_u32(&shared.totals->last_serial, 1);
+	while (serial == NO_SERIAL);
+	return serial;
+}
+
+SharedRun *
+counters_pin_run(const RunKey *key)
+{
+	SharedRun *run;
+	bool found;
+
+	attach();
+	run = dshash_find(shared.runs, key, false);
+	if (run != NULL && run->incarnation != my_incarnation)
+	{
+		dshash_release_lock(shared.runs, run);
+		run = NULL;
+	}
+
+	if (run == NULL)
+	{
+		if (tidied_for != key->offsets_table)
+			forget_dropped_runs(key->offsets_table);
+
+		run = find_or_insert(shared.runs, key, &found);
+		if (!found || is_left_over(run))
+		{
+			run->incarnation = my_incarnation;
+			run->serial = new_serial();
+			pg_atomic_init_u32(&run->pins, 0);
+			pg_atomic_init_u32(&run->loads, 0);
+			pg_atomic_init_u64(&run->turn, 0);
+			pg_atomic_init_u64(&run->cover_lsn, 0);
+		}
+	}
+
+	run->recently_used = true;
+	pg_atomic_fetch_add_u32(&run->pins, 1);
+	dshash_release_lock(shared.runs, run);
+	return run;
+}
+
+/* The counter may not be loaded yet. */
+Counter *
+counters_pin(SharedRun *run, int64 partition)
+{
+	Counter key = {.partition = partition, .run_serial = run->serial};
+	Counter *counter = dshash_find(shared.counters, &key, false);
+	bool found = true;
+
+	if (counter == NULL)
+	{
+		make_room();
+		counter = find_or_insert(shared.counters, &key, &found);
+	}
+
+	if (!found)
+	{
+		pg_atomic_init_u32(&counter->pins, 0);
+		pg_atomic_init_u64(&counter->used, COUNTER_UNLOADED);
+		pg_atomic_init_u64(&counter->ahead, 0);
+		pg_atomic_init_u64(&counter->cover, 0);
+		counter->renewed_at = 0;
+		counter->doublings = 0;
+		pg_atomic_fetch_add_u32(&shared.totals->counters, 1);
+		pg_atomic_fetch_add_u32(&run->loads, 1);
+	}
+
+	/* A sweep over many partitions, once each, must not push out the busy ones. */
+	counter->recently_used = found;
+	pg_atomic_fetch_add_u32(&counter->pins, 1);
+	dshash_release_lock(shared.counters, counter);
+	return counter;
+}
+
+/* The serial of a run that is in memory, else NO_SERIAL. */
+static uint32
+find_serial(const RunKey *key, bool even_left_over)
+{
+	SharedRun *run;
+	uint32 serial = NO_SERIAL;
+
+	attach();
+	run = dshash_find(shared.runs, key, false);
+	if (run != NULL)
+	{
+		if (even_left_over || !is_left_over(run))
+			serial = run->serial;
+		dshash_release_lock(shared.runs, run);
+	}
+	return serial;
+}
+
+/* The counter, under the table's lock, or NULL if it is not in memory. */
+static Counter *
+lock_counter(uint32 serial, int64 partition)
+{
+	Counter key = {.partition = partition, .run_serial = serial};
+
+	return dshash_find(shared.counters, &key, false);
+}
+
+/* How many keys are used, if the counter is loaded.  Loads nothing. */
+bool
+counters_peek(const RunKey *key, int64 partition, int64 *used)
+{
+	Counter *counter = lock_counter(find_serial(key, false), partition);
+	bool loaded;
+
+	if (counter == NULL)
+		return false;
+
+	loaded = counter_is_loaded(counter);
+	if (loaded)
+		*used = (int64) pg_atomic_read_u64(&counter->used);
+	dshash_release_lock(shared.counters, counter);
+	return loaded;
+}
+
+/*
+ * Catch up with an offset from elsewhere.  Its row must be inserted already:
+ * then a counter that is not there yet will read it.
+ */
+void
+counters_raise(const RunKey *key, int64 partition, int64 used)
+{
+	Counter *counter = lock_counter(find_serial(key, true), partition);
+
+	if (counter != NULL)
+	{
+		mark_raise(&counter->used, used);
+		dshash_release_lock(shared.counters, counter);
+	}
+}
+
+/*
+ * The offsets that a run's counters wrote may be gone: have them write new
+ * ones.  With no key, do so for all, which is harmless for other databases.
+ */
+void
+counters_distrust_offsets(const RunKey *key)
+{
+	uint32 serial = key != NULL ? find_serial(key, true) : NO_SERIAL;
+	dshash_seq_status scan;
+	Counter *counter;
+
+	if (key != NULL && serial == NO_SERIAL)
+		return;
+
+	attach();
+	dshash_seq_init(&scan, shared.counters, false);
+	while ((counter = dshash_seq_next(&scan)) != NULL)
+		if (key == NULL || counter->run_serial == serial)
+		{
+			pg_atomic_write_u64(&counter->ahead, 0);
+			pg_atomic_write_u64(&counter->cover, 0);
+		}
+	dshash_seq_term(&scan);
+}

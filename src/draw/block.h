@@ -1,0 +1,13 @@
+/*
+ * block.h
+ *		How far a stored offset runs ahead of the keys drawn.
+ */
+#ifndef SKGEN_BLOCK_H
+#define SKGEN_BLOCK_H
+
+#include "counters/counters.h"
+
+extern int64 block_padding(Counter *counter, int64 block_size, int64 capacity,
+						   int64 used);
+
+#endif /* SKGEN_BLOCK_H */

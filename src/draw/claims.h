@@ -1,0 +1,77 @@
+/*
+ * claims.h
+ *		What the current transaction has taken from the counters.
+ */
+#ifndef SKGEN_CLAIMS_H
+#define SKGEN_CLAIMS_H
+
+#include "catalog/keyspace.h"
+#include "counters/counters.h"
+
+/* The transaction's use of one partition.  It pins the counter. */
+typedef struct Claim
+{
+	Counter *counter;
+	int64 partition;
+	int64 needed; /* a stored offset must reach this far by commit */
+	int64 safe;	  /* draws up to here need no claim_secure_draw() */
+
+	/* These three belong to draw.c. */
+	uint64 generation; /* in which the partition was last found drawable */
+	KeyRange range;
+	bool may_overshoot; /* failed draws may count on past the capacity */
+
+	/* The last offset row that the transaction wrote; "written" is 0 if none. */
+	int64 written;
+	int64 written_id;
+	TransactionId written_by;
+	bool written_drawn;
+
+	bool drawn;		 /* keys were drawn, not just passed */
+	bool padded;	 /* more keys are likely, so write a block ahead */
+	uint8 rows_seen; /* offset rows known of, counting to 2 */
+	struct Claim *next;
+} Claim;
+
+/* The transaction's use of one run. */
+typedef struct RunClaims
+{
+	RunKey key;
+	char keyspace[NAMEDATALEN];
+	int64 block_size;
+	bool is_new;	   /* started by this transaction */
+	SharedRun *shared; /* pinned, or NULL until needed */
+	struct pointers_hash *by_partition;
+	Claim *first;
+	Claim *last;
+
+	/* A direct-mapped cache of claims: one slot, until a second claim is made. */
+	Claim **recent;
+	uint64 recent_mask;
+	Claim *only_slot;
+} RunClaims;
+
+/* The claim on a partition, if it is in the cache. */
+static inline Claim *
+claims_recent(const RunClaims *run, int64 partition)
+{
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a ready state has a run. */
+	Claim *claim = run->recent[partition & run->recent_mask];
+
+	return likely(claim != NULL && claim->partition == partition) ? claim : NULL;
+}
+
+extern RunKey claims_run_key(int64 run_id);
+extern RunClaims *claims_on_run(const Keyspace *keyspace);
+extern const Claim *claims_list(int64 run_id);
+extern const Claim *claims_find(int64 run_id, int64 partition);
+extern SharedRun *claims_shared_run(RunClaims *run);
+extern Claim *claims_take(RunClaims *run, int64 partition, KeyRange range);
+
+extern void claim_secure_draw(RunClaims *run, Claim *claim);
+extern void claim_secure_move(RunClaims *run, Claim *claim, int64 used);
+
+extern void claims_distrust_offsets(const RunKey *key);
+extern void claims_init(void);
+
+#endif /* SKGEN_CLAIMS_H */

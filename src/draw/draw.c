@@ -1,0 +1,205 @@
+/*
+ * draw.c
+ *		Hands out keys.  Every function, trigger and strategy comes through here.
+ *
+ * A draw is one atomic step on the counter and one comparison.  Everything else
+ * is checked once for each keyspace_generation.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "draw/draw.h"
+#include "draw/local_partitions.h"
+
+void
+draw_open(DrawState *draw, const char *name, Oid role)
+{
+	KeyspaceHandle handle;
+
+	rights_require_writable("draw from", name);
+	handle_open(&handle, name, role, RIGHT_DRAW, DrawLock);
+	*draw = (DrawState){.handle = handle, .run = claims_on_run(handle.keyspace)};
+}
+
+static Claim *
+take_claim(DrawState *draw, int64 partition)
+{
+	return claims_take(draw->run, partition,
+					   keyspace_range(draw->handle.keyspace, partition));
+}
+
+Claim *
+draw_claim_anew(DrawState *draw, int64 partition)
+{
+	KeyRange range = keyspace_range(draw->handle.keyspace, partition);
+	Claim *claim;
+
+	local_partitions_require(draw->handle.keyspace, partition);
+	claim = claims_take(draw->run, partition, range);
+	claim->generation = draw->handle.generation;
+
+	/* Not if key_bits could yet lengthen it, nor near the counter's flag bit. */
+	claim->may_overshoot =
+		range.capacity == draw->handle.keyspace->layout.partition_size &&
+		range.capacity <= (int64) (COUNTER_UNLOADED / 2);
+	return claim;
+}
+
+static int64
+keys_left(const Claim *claim)
+{
+	int64 used = (int64) pg_atomic_read_u64(&claim->counter->used);
+
+	return Max(claim->range.capacity - used, 0);
+}
+
+static int
+hint_at_more_keys(const Keyspace *keyspace, const Claim *claim)
+{
+	if (layout_is_fixed(&keyspace->layout))
+		return errhint(
+			"Draw from another partition, or add partitions with skgen_alter().");
+	if (range_last_key(claim->range) < layout_ceiling(&keyspace->layout))
+		return errhint(
+			"Draw from another partition, or start a new run with skgen_new_run().");
+	if (keyspace->layout.key_bits < 63)
+		return errhint(
+			"Widen the columns that hold the keys, then raise key_bits with skgen_alter().");
+	return errhint("Draw from a lower partition.");
+}
+
+void
+draw_report_exhausted(const DrawState *draw, const Claim *claim, int64 count)
+{
+	const Keyspace *keyspace = draw->handle.keyspace;
+
+	ereport(ERROR, errcode(ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED),
+			errmsg("not enough keys left in partition %lld of keyspace \"%s\"",
+				   (long long) claim->partition, keyspace->name),
+			errdetail("It ends at key %lld and has %lld left, for a request of %lld.",
+					  (long long) range_last_key(claim->range),
+					  (long long) keys_left(claim), (long long) count),
+			hint_at_more_keys(keyspace, claim));
+}
+
+static pg_noinline void
+prepare_turns(DrawState *draw)
+{
+	const Keyspace *keyspace = draw->handle.keyspace;
+	uint64 local = local_partitions_count(keyspace);
+	uint64 turns = layout_is_fixed(&keyspace->layout) ? local : 1;
+	int64 first = local_partitions_nth(keyspace, 0);
+	int64 last = local_partitions_nth(keyspace, turns - 1);
+
+	claims_shared_run(draw->run);
+	draw->first_turn = (uint64) (last - first) == turns - 1 ? first : -1;
+	draw->turns = turns;
+}
+
+/*
+ * Find the next partition in turn that has a key left, and draw that key unless
+ * "key" is NULL.  In an open keyspace the turn never leaves the first partition.
+ */
+static pg_attribute_always_inline int64
+take_turn(DrawState *draw, int64 *key)
+{
+	uint64 skipped = 0;
+	uint64 turn;
+
+	if (unlikely(draw->turns == 0))
+		prepare_turns(draw);
+
+	if (!layout_is_fixed(&draw->handle.keyspace->layout))
+	{
+		if (key != NULL)
+			*key = draw_keys(draw, draw->first_turn, 1);
+		return draw->first_turn;
+	}
+
+	turn = pg_atomic_fetch_add_u64(&draw->run->shared->turn, 1);
+
+	/* Dividing is slow, and needless unless someone else took a turn meanwhile. */
+	if (unlikely(turn != draw->next_turn))
+		draw->next_place = turn % draw->turns;
+	draw->next_turn = turn;
+
+	do
+	{
+		uint64 place = draw->next_place;
+		int64 partition = likely(draw->first_turn >= 0)
+							  ? draw->first_turn + (int64) place
+							  : local_partitions_nth(draw->handle.keyspace, place);
+		Claim *claim = draw_claim(draw, partition);
+
+		draw->next_turn++;
+		draw->next_place = place + 1 < draw->turns ? place + 1 : 0;
+		if (likely(key != NULL ? draw_from_claim(draw, claim, 1, key)
+							   : keys_left(claim) > 0))
+		{
+			/* Or this partition would get the full ones' turns as well. */
+			if (unlikely(skipped > 0))
+				pg_atomic_fetch_add_u64(&draw->run->shared->turn, (int64) skipped);
+			return partition;
+		}
+		CHECK_FOR_INTERRUPTS();
+	} while (++skipped < draw->turns);
+
+	ereport(ERROR, errcode(ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED),
+			errmsg("no keys left in keyspace \"%s\"", draw->handle.keyspace->name),
+			errdetail("Every partition that this server may draw from is full."),
+			errhint("Add partitions with skgen_alter()."));
+}
+
+/* Draw a key from the next partition in turn. */
+int64
+draw_in_turn(DrawState *draw, int64 *partition)
+{
+	int64 key = 0;
+
+	*partition = take_turn(draw, &key);
+	return key;
+}
+
+/* The next partition in turn. */
+int64
+draw_turn(DrawState *draw)
+{
+	return take_turn(draw, NULL);
+}
+
+/*
+ * Count the first "used" keys of a partition as taken.  True if that moved it.
+ * Even if not, whoever moved it before may never commit.
+ */
+bool
+draw_up_to(DrawState *draw, int64 partition, int64 used)
+{
+	Claim *claim = take_claim(draw, partition);
+	bool moved = mark_raise(&claim->counter->used, used);
+
+	claim_secure_move(draw->run, claim, used);
+	return moved;
+}
+
+/* Make sure that a key which "supplier" is storing will not be drawn. */
+void
+draw_supplied_key(DrawState *draw, int64 key, Oid supplier)
+{
+	int64 partition;
+	Claim *claim;
+	int64 used;
+
+	if (!layout_locate(&draw->handle.keyspace->layout, key, &partition))
+		return;
+
+	claim = take_claim(draw, partition);
+	used = key - claim->range.first_key + 1;
+	if ((uint64) used > pg_atomic_read_u64(&claim->counter->used))
+	{
+		rights_require(draw->handle.keyspace, supplier, RIGHT_DRAW);
+		mark_raise(&claim->counter->used, used);
+	}
+	claim->padded = true;
+	claim_secure_move(draw->run, claim, used);
+}

@@ -1,0 +1,106 @@
+/*
+ * draw.h
+ *		The one routine that hands out keys, and the state it needs.
+ */
+#ifndef SKGEN_DRAW_H
+#define SKGEN_DRAW_H
+
+#include "access/xact.h"
+
+#include "catalog/handle.h"
+#include "draw/claims.h"
+
+/*
+ * A call site's licence to draw from one keyspace as one role.  It starts out
+ * zeroed.  Before each draw, test it with draw_is_ready() and, failing that,
+ * call draw_open().
+ */
+typedef struct DrawState
+{
+	KeyspaceHandle handle;
+	RunClaims *run;
+
+	/* For round-robin, once it is used. */
+	uint64 turns;	   /* how many partitions take turns */
+	int64 first_turn;  /* the first of them, if they are consecutive; else -1 */
+	uint64 next_turn;  /* the one after this call site's last, */
+	uint64 next_place; /* and that modulo "turns" */
+} DrawState;
+
+static inline bool
+draw_is_ready(const DrawState *draw, Oid role)
+{
+	return handle_is_current(&draw->handle, role) && !XactReadOnly;
+}
+
+extern void draw_open(DrawState *draw, const char *name, Oid role);
+
+extern int64 draw_in_turn(DrawState *draw, int64 *partition);
+extern int64 draw_turn(DrawState *draw);
+extern bool draw_up_to(DrawState *draw, int64 partition, int64 used);
+extern void draw_supplied_key(DrawState *draw, int64 key, Oid supplier);
+
+/* The rest is inline, since a draw costs little more than a function call. */
+
+extern Claim *draw_claim_anew(DrawState *draw, int64 partition);
+extern NEVER_RETURNS void draw_report_exhausted(const DrawState *draw,
+												const Claim *claim, int64 count);
+
+/* The claim on a partition that this server may draw from. */
+static pg_attribute_always_inline Claim *
+draw_claim(DrawState *draw, int64 partition)
+{
+	Claim *claim = claims_recent(draw->run, partition);
+
+	if (likely(claim != NULL && claim->generation == draw->handle.generation))
+		return claim;
+	return draw_claim_anew(draw, partition);
+}
+
+/* Take all of count keys, or none. */
+static pg_attribute_always_inline bool
+draw_from_claim(DrawState *draw, Claim *claim, int64 count, int64 *first_key)
+{
+	uint64 used;
+
+	/* Under contention this takes one atomic step, where the loop takes two. */
+	if (count == 1 && likely(claim->may_overshoot))
+	{
+		used = pg_atomic_fetch_add_u64(&claim->counter->used, 1);
+		if (unlikely((int64) used >= claim->range.capacity))
+			return false;
+	}
+	else
+	{
+		/* Guess that no one drew since we did.  A wrong guess is too low. */
+		used = claim->needed;
+		do
+		{
+			if (count > claim->range.capacity - (int64) used)
+				return false;
+		} while (!pg_atomic_compare_exchange_u64(&claim->counter->used, &used,
+												 used + count));
+	}
+
+	*first_key = claim->range.first_key + (int64) used;
+	claim->needed = (int64) used + count;
+	if (unlikely(claim->needed > claim->safe))
+		claim_secure_draw(draw->run, claim);
+	return true;
+}
+
+/* Draw count consecutive keys and return the first.  For 0, only check the partition.
+ */
+static pg_attribute_always_inline int64
+draw_keys(DrawState *draw, int64 partition, int64 count)
+{
+	Claim *claim = draw_claim(draw, partition);
+	int64 first_key = 0;
+
+	Assert(count >= 0);
+	if (count > 0 && unlikely(!draw_from_claim(draw, claim, count, &first_key)))
+		draw_report_exhausted(draw, claim, count);
+	return first_key;
+}
+
+#endif /* SKGEN_DRAW_H */

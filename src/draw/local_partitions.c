@@ -1,0 +1,289 @@
+/*
+ * local_partitions.c
+ *		The setting skgen.local_partitions: which partitions this server may
+ *		draw from.
+ *
+ * Until the library is loaded, PostgreSQL takes any text for the setting.  If
+ * it is rejected on loading, the default applies, and that allows every
+ * partition.  So such a value is kept, and draws fail until it is mended.
+ */
+#include "postgres.h"
+
+#include <ctype.h>
+
+#include "mb/pg_wchar.h"
+#include "utils/guc.h"
+
+#include "compat.h"
+#include "draw/local_partitions.h"
+
+#define SETTING "skgen.local_partitions"
+
+typedef struct PartitionRange
+{
+	int64 first;
+	int64 last;
+} PartitionRange;
+
+typedef struct PartitionSet
+{
+	char fault[128]; /* empty if the setting is well formed */
+	int count;
+	PartitionRange ranges[FLEXIBLE_ARRAY_MEMBER]; /* rising and apart */
+} PartitionSet;
+
+static char *setting;
+static const PartitionSet *local;
+static bool loading;
+static bool overridden_by_client;
+
+static void
+skip_spaces(const char **text)
+{
+	while (isspace((unsigned char) **text))
+		(*text)++;
+}
+
+static bool
+fail_at(PartitionSet *set, const char *expected, const char *text)
+{
+	if (*text == '\0')
+		snprintf(set->fault, sizeof(set->fault), "Expected %s at the end.", expected);
+	else
+		snprintf(set->fault, sizeof(set->fault), "Expected %s at \"%.*s\".", expected,
+				 pg_mbcliplen(text, (int) strlen(text), 20), text);
+	return false;
+}
+
+static bool
+parse_number(PartitionSet *set, const char **text, int64 *number)
+{
+	char *end;
+
+	skip_spaces(text);
+	if (!isdigit((unsigned char) **text))
+		return fail_at(set, "a partition number", *text);
+
+	errno = 0;
+	*number = strtoi64(*text, &end, 10);
+	if (errno != 0)
+		return fail_at(set, "a number that fits in bigint", *text);
+
+	*text = end;
+	skip_spaces(text);
+	return true;
+}
+
+static bool
+parse_range(PartitionSet *set, const char **text, PartitionRange *range)
+{
+	const char *start = *text;
+
+	if (!parse_number(set, text, &range->first))
+		return false;
+	range->last = range->first;
+	if (**text != '-')
+		return true;
+
+	(*text)++;
+	if (!parse_number(set, text, &range->last))
+		return false;
+	return range->first <= range->last || fail_at(set, "a rising range", start);
+}
+
+static int
+compare_ranges(const void *a, const void *b)
+{
+	int64 first_a = ((const PartitionRange *) a)->first;
+	int64 first_b = ((const PartitionRange *) b)->first;
+
+	return (first_a > first_b) - (first_a < first_b);
+}
+
+static void
+sort_and_merge(PartitionSet *set)
+{
+	int kept = 0;
+
+	qsort(set->ranges, set->count, sizeof(PartitionRange), compare_ranges);
+	for (int i = 1; i < set->count; i++)
+	{
+		if (set->ranges[i].first <= set->ranges[kept].last)
+			set->ranges[kept].last = Max(set->ranges[kept].last, set->ranges[i].last);
+		else
+			set->ranges[++kept] = set->ranges[i];
+	}
+	set->count = kept + 1;
+}
+
+static bool
+parse(PartitionSet *set, const char *text)
+{
+	set->fault[0] = '\0';
+	set->count = 0;
+
+	skip_spaces(&text);
+	if (*text == '\0')
+		return true;
+
+	for (;; text++)
+	{
+		if (!parse_range(set, &text, &set->ranges[set->count++]))
+			return false;
+		if (*text == '\0')
+			break;
+		if (*text != ',')
+			return fail_at(set, "a comma", text);
+	}
+	sort_and_merge(set);
+	return true;
+}
+
+static bool
+check_setting(char **value, void **extra, GucSource source)
+{
+	size_t most_ranges = strlen(*value) / 2 + 1;
+	PartitionSet *set = guc_extra_alloc(offsetof(PartitionSet, ranges) +
+										most_ranges * sizeof(PartitionRange));
+
+	/* The caller frees it if we fail. */
+	*extra = set;
+	if (set == NULL)
+		return false;
+	if (parse(set, *value) || loading)
+		return true;
+
+	GUC_check_errdetail("%s", set->fault);
+	GUC_check_errhint("List partitions and ranges, as in \"0-3,8\".");
+	return false;
+}
+
+static void
+assign_setting(const char *value, void *extra)
+{
+	local = extra;
+	keyspace_generation++;
+}
+
+static bool
+comes_from_client(void)
+{
+	const struct config_generic *variable = find_setting(SETTING);
+
+	return variable != NULL && variable->reset_source == PGC_S_CLIENT;
+}
+
+void
+local_partitions_init(void)
+{
+	bool client_asked = comes_from_client();
+
+	loading = true;
+	DefineCustomStringVariable(SETTING,
+							   "Sets the partitions this server may draw from.",
+							   "A list such as \"0-3,8\". Empty means all.", &setting,
+							   "", PGC_SUSET, 0, check_setting, assign_setting, NULL);
+	loading = false;
+
+	/* A connection option hides the server's value, even when it is then refused. */
+	overridden_by_client = client_asked && !comes_from_client();
+}
+
+/* NULL if every partition is local. */
+static const PartitionSet *
+local_set(void)
+{
+	if (unlikely(overridden_by_client))
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("permission denied to set parameter \"%s\"", SETTING),
+				errhint("Connect again without that option."));
+	if (unlikely(local->fault[0] != '\0'))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("invalid value for parameter \"%s\": \"%s\"", SETTING, setting),
+				errdetail_internal("%s", local->fault),
+				errhint("No key is drawn until it is mended."));
+	return local->count > 0 ? local : NULL;
+}
+
+void
+local_partitions_require(const Keyspace *keyspace, int64 partition)
+{
+	const PartitionSet *set = local_set();
+
+	if (set == NULL)
+		return;
+	for (int i = 0; i < set->count; i++)
+		if (set->ranges[i].first <= partition && partition <= set->ranges[i].last)
+			return;
+
+	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("partition %lld of keyspace \"%s\" belongs to another server",
+				   (long long) partition, keyspace->name),
+			errdetail("\"%s\" is \"%s\".", SETTING, setting),
+			errhint("Draw on that server, or from one of this server's partitions."));
+}
+
+/* For changes that move the range of every partition. */
+void
+local_partitions_require_all(const Keyspace *keyspace, const char *action)
+{
+	if (local_set() != NULL)
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("cannot %s keyspace \"%s\" while \"%s\" is set", action,
+				   keyspace->name, SETTING),
+			errdetail("Other servers may be drawing from its present ranges."),
+			errhint(
+				"Stop them, let their changes arrive, and clear the setting for this session."));
+}
+
+/* How many of a range's partitions the layout has, and the first of them. */
+static uint64
+overlap(PartitionRange range, const Layout *layout, int64 *first)
+{
+	int64 last = layout_last_partition(layout);
+
+	*first = Max(range.first, layout->first_partition);
+	last = Min(range.last, last);
+	return *first <= last ? (uint64) (last - *first) + 1 : 0;
+}
+
+/* How many of the keyspace's partitions are local.  There must be one. */
+uint64
+local_partitions_count(const Keyspace *keyspace)
+{
+	const PartitionSet *set = local_set();
+	uint64 count = 0;
+	int64 first;
+
+	if (set == NULL)
+		return overlap((PartitionRange){0, PG_INT64_MAX}, &keyspace->layout, &first);
+
+	for (int i = 0; i < set->count; i++)
+		count += overlap(set->ranges[i], &keyspace->layout, &first);
+	if (count == 0)
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("no partition of keyspace \"%s\" belongs to this server",
+				   keyspace->name),
+			errdetail("\"%s\" is \"%s\".", SETTING, setting),
+			errhint("Draw on another server, or add partitions with skgen_alter()."));
+	return count;
+}
+
+/* The keyspace's local partitions, counted from 0 to local_partitions_count() - 1. */
+int64
+local_partitions_nth(const Keyspace *keyspace, uint64 n)
+{
+	int64 first = keyspace->layout.first_partition;
+
+	for (int i = 0; i < local->count; i++)
+	{
+		uint64 count = overlap(local->ranges[i], &keyspace->layout, &first);
+
+		if (n < count)
+			break;
+		n -= count;
+	}
+	return first + (int64) n;
+}

@@ -1,0 +1,47 @@
+/*
+ * stored_rows.c
+ *		Was the row that a BEFORE trigger last returned stored as it was?
+ *
+ * The executor does not say: ON CONFLICT may have dropped it, or made it an
+ * update.  But the transaction's own counts for the table, those shown in
+ * pg_stat_xact_user_tables, are exact and cost nothing to read.  Where nothing
+ * is counted, the answer is always no.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_trigger.h"
+#include "utils/rel.h"
+
+#include "lines/stored_rows.h"
+
+void
+stored_rows_init(StoredRows *rows, const TriggerData *data)
+{
+	const TriggerDesc *triggers = data->tg_relation->trigdesc;
+
+	*rows = (StoredRows){.table = data->tg_relation};
+	for (int i = 0; i < triggers->numtriggers; i++)
+		if (TRIGGER_TYPE_MATCHES(triggers->triggers[i].tgtype, TRIGGER_TYPE_ROW,
+								 TRIGGER_TYPE_BEFORE, TRIGGER_TYPE_INSERT))
+			rows->has_last_word =
+				triggers->triggers[i].tgoid == data->tg_trigger->tgoid;
+}
+
+/* Has the table had one insert, and no other change, since the last call? */
+bool
+stored_rows_grew_by_one(StoredRows *rows)
+{
+	const PgStat_TableStatus *status = rows->table->pgstat_info;
+	const PgStat_TableXactStatus *counts = status != NULL ? status->trans : NULL;
+	StoredRows before = *rows;
+
+	rows->subtransaction = counts;
+	if (counts == NULL)
+		return false;
+
+	/* A speculative insert that is taken back counts as a delete too. */
+	rows->inserted = counts->tuples_inserted;
+	rows->changed = counts->tuples_updated + counts->tuples_deleted;
+	return rows->has_last_word && rows->subtransaction == before.subtransaction &&
+		   rows->inserted == before.inserted + 1 && rows->changed == before.changed;
+}

@@ -1,0 +1,20 @@
+/*
+ * map_sql.h
+ *		Finding and inserting the row of a natural key with SQL statements.
+ */
+#ifndef SKGEN_MAP_SQL_H
+#define SKGEN_MAP_SQL_H
+
+#include "executor/spi.h"
+
+#include "map/natural_key.h"
+
+extern SPIPlanPtr map_sql_plan_find(const NaturalKey *natural);
+extern SPIPlanPtr map_sql_plan_insert(const NaturalKey *natural, bool yield);
+
+extern bool map_sql_find(SPIPlanPtr plan, const NaturalKey *natural, Datum *terms,
+						 int64 *key);
+extern bool map_sql_insert(SPIPlanPtr plan, const NaturalKey *natural,
+						   TupleTableSlot *given);
+
+#endif /* SKGEN_MAP_SQL_H */

@@ -10,7 +10,7 @@
  *			  [OR ROW([parent::regclass,] NEW.source, ...) IS NULL])
  *	EXECUTE FUNCTION skgen_catalog.fill_key(strategy, keyspace [, related keyspace])
  *
- * Line numbers use fill_line_number(), which takes no arguments.
+ * Line numbers use fill_line_number(), whose one optional argument is a series.
  *
  * As trigger arguments, column names would not survive a rename, nor column
  * numbers a restore.  PostgreSQL keeps a WHEN clause right through both and
@@ -189,7 +189,13 @@ parse_trigger(Oid table, const Trigger *trigger, bool line_numbers)
 		(TRIGGER_TYPE_ROW | TRIGGER_TYPE_BEFORE | TRIGGER_TYPE_INSERT))
 		return NULL;
 	if (line_numbers)
+	{
+		if (trigger->tgnargs > 1)
+			return NULL;
 		attachment->strategy = STRATEGY_LINE_NUMBERS;
+		if (trigger->tgnargs == 1)
+			attachment->keyspace = pstrdup(trigger->tgargs[0]);
+	}
 	else if (!parse_arguments(attachment, trigger->tgnargs, trigger->tgargs))
 		return NULL;
 	return parse_condition(attachment, trigger->tgqual) ? attachment : NULL;

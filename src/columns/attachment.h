@@ -25,7 +25,7 @@ typedef struct Attachment
 	Oid cloned_from; /* the trigger of the partitioned table above, if any */
 
 	Strategy strategy;
-	char *keyspace;				 /* NULL for line numbers */
+	char *keyspace;				 /* for line numbers, a series or NULL */
 	AttrNumber key_column;		 /* or the line number's */
 	AttrNumber partition_column; /* may be InvalidAttrNumber */
 	List *sources;				 /* the columns that the strategy reads */

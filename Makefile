@@ -53,7 +53,7 @@ bench:
 	PG_CONFIG='$(PG_CONFIG)' scripts/sandbox env python3 test/bench $(BENCH)
 
 bench-instructions:
-	PG_CONFIG='$(PG_CONFIG)' scripts/sandbox env python3 test/bench --instructions
+	PG_CONFIG='$(PG_CONFIG)' scripts/sandbox env python3 test/bench --instructions $(BENCH)
 
 include packaging.mk
 include test/safety.mk

@@ -4,24 +4,33 @@ import argparse
 import importlib
 import pkgutil
 import re
+import sys
 from pathlib import Path
+from types import ModuleType
 
 import workloads
-from harness import Workload, connect, measure
-from instructions import print_counts
+from harness import Budget, Workload, connect, measure
+from instructions import check_budgets
 from report import TABLE_HEAD, chart, table_row
 
 # No checkpoint or vacuum may fall into one contender's turn.  fsync stays on.
 SETTINGS = {"max_wal_size": "20GB", "checkpoint_timeout": "1h", "autovacuum": "off"}
 
 
-def all_workloads(version: int) -> list[Workload]:
-    """Each module in workloads/ has a function workloads(server's major version)."""
+def modules() -> list[ModuleType]:
+    """Each has a function workloads(server's major version), and may have budgets()."""
     return [
-        workload
+        importlib.import_module(f"workloads.{module.name}")
         for module in pkgutil.iter_modules(workloads.__path__)
-        for workload in importlib.import_module(f"workloads.{module.name}").workloads(version)
     ]
+
+
+def all_workloads(version: int) -> list[Workload]:
+    return [workload for module in modules() for workload in module.workloads(version)]
+
+
+def all_budgets() -> list[Budget]:
+    return [budget for module in modules() for budget in getattr(module, "budgets", list)()]
 
 
 def main() -> None:
@@ -32,8 +41,8 @@ def main() -> None:
     arguments = parser.parse_args()
 
     if arguments.instructions:
-        print_counts()
-        return
+        budgets = [budget for budget in all_budgets() if re.search(arguments.only, budget.name)]
+        sys.exit(0 if check_budgets(budgets) else 1)
 
     with connect("postgres") as admin:
         for name, value in SETTINGS.items():

@@ -4,7 +4,7 @@ import re
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import IO, Protocol
@@ -128,8 +128,26 @@ class Workload:
     name: str
     sizes: Sequence[int]
     setup: str
-    contenders: dict[str, Contender]
+    contenders: Mapping[str, Contender]
     targets: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Budget:
+    """The most instructions that SUBJECT may spend on one row or transaction, above
+    what the contender labelled "above" spends.  Other contenders are only shown.
+
+    Each contender runs at both sizes, and the difference is counted, which leaves out
+    connecting and warming up.  It runs on a connection of its own, so settings go in
+    ALTER DATABASE.
+    """
+
+    name: str
+    sizes: tuple[int, int]
+    setup: str
+    contenders: Mapping[str, Statement | Pgbench]
+    above: str
+    most: int
 
 
 @dataclass(frozen=True)

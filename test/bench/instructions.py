@@ -1,53 +1,107 @@
-"""Instructions per key, counted by callgrind, which a busy machine does not disturb."""
+"""Instructions for each row or transaction, which a busy machine does not disturb.
 
+The sandbox's server is restarted under callgrind.  Each backend then leaves a profile
+when it exits, and each contender's last one is kept for callgrind_annotate.
+"""
+
+import os
 import re
+import shlex
+import shutil
+import signal
 import subprocess
 import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from workloads.drawing import SETUP, bulk_select, keyed_by
+from harness import SUBJECT, Budget, Pgbench, Session, Statement, connect, fresh_database, sized
 
-FEW = 100_000
-MANY = 300_000
+PROFILES = Path("results/profiles")
 
-# What skgen may add to each row of the same statement with no key.
-BUDGETS = {
-    "skgen_next('k', 0)": 80,
-    "skgen_next('k', g & 511)": 330,
-    "skgen_next('four')": 130,
-}
+# Only the contender's backends may start and end while instructions are counted.
+SETTINGS = ["--autovacuum=off", "--max_parallel_workers=0", "--jit=off", "--fsync=off"]
 
 
-def single_user(data: Path, sql: str, wrapper: list[str]) -> str:
-    command = [*wrapper, "postgres", "--single", "-D", str(data)]
-    command += ["-c", "exit_on_error=on", "-c", "jit=off", "postgres"]
-    return subprocess.run(
-        command, input=" ".join(sql.split()), text=True, capture_output=True, check=True
-    ).stderr
+@dataclass(frozen=True)
+class CountingServer:
+    pid: int
+    output: Path
+
+    def children(self) -> set[str]:
+        return set(Path(f"/proc/{self.pid}/task/{self.pid}/children").read_text("ascii").split())
+
+    def run(self, contender: Statement | Pgbench, session: Session, size: int) -> list[Path]:
+        """Returns the profiles of the backends that did the work, oldest first."""
+        session.run(sized(contender.before, size))
+        staying, earlier = self.children(), set(self.output.iterdir())
+        if isinstance(contender, Pgbench):
+            replace(contender, before="").seconds(session, size)
+        else:
+            with connect() as own:
+                own.run(sized(contender.sql, size))
+
+        # A backend writes its profile after its client has gone.
+        while self.children() - staying:
+            time.sleep(0.05)
+        return sorted(set(self.output.iterdir()) - earlier, key=os.path.getmtime)
 
 
-def per_row(data: Path, call: str) -> float:
-    """The difference between two sizes leaves out starting the server."""
-    callgrind = ["valgrind", "--tool=callgrind", f"--callgrind-out-file={data}/callgrind"]
-    totals = []
-    for size in (FEW, MANY):
-        log = single_user(data, bulk_select(call).replace("{n}", str(size)), callgrind)
-        totals.append(int(re.findall(r"Collected : (\d+)", log)[0]))
-    return (totals[1] - totals[0]) / (MANY - FEW)
+@contextmanager
+def counting_server() -> Iterator[CountingServer]:
+    socket = ["-k", os.environ["PGHOST"], "--listen_addresses="]
+    subprocess.run(["pg_ctl", "stop", "--silent"], check=True)
+    with tempfile.TemporaryDirectory() as output:
+        command = ["valgrind", "--quiet", "--tool=callgrind", "--zero-before=InitPostgres"]
+        command += [f"--callgrind-out-file={output}/%p", "postgres", *SETTINGS]
+        command += [*socket, "--log_min_messages=panic"]
+        with subprocess.Popen(command) as server:
+            try:
+                while subprocess.run(["pg_isready", "--quiet"], check=False).returncode != 0:
+                    if server.poll() is not None:
+                        raise RuntimeError("the server did not start under callgrind")
+                    time.sleep(0.5)
+                yield CountingServer(server.pid, Path(output))
+            finally:
+                server.send_signal(signal.SIGINT)
+    log = f"--log={Path.home()}/server.log"
+    subprocess.run(["pg_ctl", "start", "--silent", log, "-o", shlex.join(socket)], check=True)
 
 
-def print_counts() -> None:
-    print("| Call | Instructions a row | Above no key | Budget |\n|---|--:|--:|---|")
-    with tempfile.TemporaryDirectory() as directory:
-        data = Path(directory) / "data"
-        subprocess.run(["initdb", "--no-sync", data], capture_output=True, check=True)
-        single_user(data, f"CREATE EXTENSION skgen; {SETUP}", [])
+def total(profiles: list[Path]) -> int:
+    texts = (profile.read_text("utf-8", "replace") for profile in profiles)
+    return sum(int(re.findall(r"^totals: (\d+)", text, re.MULTILINE)[0]) for text in texts)
 
-        floor = per_row(data, keyed_by()["no key"])
-        for call in [*BUDGETS, keyed_by()["CACHE 1000"], keyed_by()["plain"]]:
-            count = per_row(data, call)
-            verdict = ""
-            if call in BUDGETS:
-                met = count - floor <= BUDGETS[call]
-                verdict = f"{BUDGETS[call]}: {'met' if met else '**missed**'}"
-            print(f"| `{call}` | {count:.0f} | {count - floor:.0f} | {verdict} |", flush=True)
+
+def count(budget: Budget) -> dict[str, float]:
+    few, many = budget.sizes
+    counts = {}
+    with fresh_database() as session:
+        session.run(sized(budget.setup, many))
+    with counting_server() as server, connect() as session:
+        for label, contender in budget.contenders.items():
+            # The first run also fills shared memory and the cache of system relations.
+            _, small, large = (server.run(contender, session, n) for n in (few, few, many))
+            counts[label] = (total(large) - total(small)) / (many - few)
+            shutil.move(large[-1], PROFILES / re.sub(r"\W+", "_", f"{budget.name} {label}"))
+    return counts
+
+
+def check_budgets(budgets: list[Budget]) -> bool:
+    """Prints a table, and tells whether all are kept."""
+    PROFILES.mkdir(parents=True, exist_ok=True)
+    print("| Work | skgen | Others | skgen adds | Budget |\n|---|--:|---|--:|---|")
+    all_kept = True
+    for budget in budgets:
+        counts = count(budget)
+        ours = counts.pop(SUBJECT)
+        added = ours - counts[budget.above]
+        others = ", ".join(f"{number:,.0f} {label}" for label, number in counts.items())
+        limit = f"{budget.most:,} above {budget.above}"
+        if added > budget.most:
+            limit += ": **exceeded**"
+            all_kept = False
+        print(f"| {budget.name} | {ours:,.0f} | {others} | {added:,.0f} | {limit} |", flush=True)
+    return all_kept

@@ -1,8 +1,9 @@
 """Every way of calling for a key, beside sequences."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
-from harness import LEVEL, SUBJECT, Contender, Pgbench, Statement, Together, Workload
+from harness import LEVEL, SUBJECT, Budget, Contender, Pgbench, Statement, Together, Workload
 
 SETUP = """
     SELECT skgen_create('k'), skgen_create('other'), skgen_create('four', partitions => 4);
@@ -154,3 +155,20 @@ def workloads(version: int) -> Iterator[Workload]:
     yield from selects(version)
     yield from loads(version)
     yield from clients()
+
+
+def budgets() -> Iterator[Budget]:
+    for call, most in (
+        ("skgen_next('k', 0)", 80),
+        ("skgen_next('k', g & 511)", 330),
+        ("skgen_next('four')", 130),
+    ):
+        calls = {SUBJECT: call, "no key": keyed_by()["no key"], PEER: keyed_by()[PEER]}
+        bulk = {label: Statement(bulk_select(each)) for label, each in calls.items()}
+        yield Budget(f"`{call}` in bulk", (100_000, 200_000), SETUP, bulk, "no key", most)
+
+    short = {label: Pgbench(f"SELECT {call}") for label, call in keyed_by().items()}
+    yield Budget("One key a transaction", (200, 2_200), SETUP, short, PEER, 1_000)
+
+    first = {label: replace(short[label], reconnect=True) for label in (SUBJECT, "plain")}
+    yield Budget("First draw on a new connection", (1, 2), SETUP, first, "plain", 1_000_000)

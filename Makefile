@@ -1,24 +1,33 @@
+# To build in another directory, run "make -f SOURCE/Makefile" there.  PGXS sets
+# srcdir too late for the lists below.
+SOURCE := $(patsubst %/,%,$(or $(VPATH),$(dir $(firstword $(MAKEFILE_LIST)))))
+source_files = $(sort $(patsubst $(SOURCE)/%,%,$(wildcard $(addprefix $(SOURCE)/,$(1)))))
+
 EXTENSION = skgen
-EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" skgen.control)
+EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(SOURCE)/skgen.control)
 
 MODULE_big = skgen
-OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*.c src/*/*.c)))
-PG_CPPFLAGS = -I$(srcdir)/src
+OBJS := $(patsubst %.c,%.o,$(call source_files,src/*.c src/*/*.c))
+PG_CPPFLAGS = -I$(SOURCE)/src
+
+# The compiler lists the headers that each object was built from.
+PG_CFLAGS = -MMD -MP
+EXTRA_CLEAN = $(OBJS:.o=.d)
 
 # Both scripts are the numbered files of sql/, joined in order.  A file named
 # *.install.sql or *.update.sql goes into one of them only.
-SCRIPT_PARTS = $(sort $(wildcard sql/[0-9]*.sql))
+SCRIPT_PARTS := $(call source_files,sql/[0-9]*.sql)
 INSTALL_SCRIPT_NAME = skgen--$(EXTVERSION).sql
 UPDATE_SCRIPT_NAME = skgen--1.0.0--$(EXTVERSION).sql
 DATA_built = $(INSTALL_SCRIPT_NAME) $(UPDATE_SCRIPT_NAME)
 
-REGRESS = $(basename $(notdir $(sort $(wildcard test/sql/*.sql))))
+REGRESS = $(basename $(notdir $(call source_files,test/sql/*.sql)))
 REGRESS_OPTS = --inputdir=test --load-extension=pgtap --load-extension=skgen
-ISOLATION = $(basename $(notdir $(sort $(wildcard test/specs/*.spec))))
+ISOLATION = $(basename $(notdir $(call source_files,test/specs/*.spec)))
 ISOLATION_OPTS = --inputdir=test --outputdir=. --load-extension=skgen
 
 # Export the SQL entry points only, as PostgreSQL 16 and later do by default.
-SHLIB_LINK = -Wl,--version-script=src/exports.map
+SHLIB_LINK = -Wl,--version-script=$(SOURCE)/src/exports.map
 
 # JIT cannot inline functions that use the library's hidden variables.
 override with_llvm = no
@@ -27,7 +36,17 @@ PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 
-$(OBJS): $(wildcard src/*.h src/*/*.h)
+-include $(wildcard $(OBJS:.o=.d))
+
+ifneq ($(realpath $(SOURCE)),$(realpath .))
+$(shell mkdir -p $(sort $(dir $(OBJS))))
+
+# The tests name their files from the top of the tree.
+.PHONY: link-tests
+installcheck: link-tests
+link-tests:
+	ln -sf $(abspath $(SOURCE)/test $(SOURCE)/expected) .
+endif
 
 $(INSTALL_SCRIPT_NAME): $(filter-out %.update.sql,$(SCRIPT_PARTS))
 	cat $^ >$@
@@ -55,5 +74,5 @@ bench:
 bench-instructions:
 	PG_CONFIG='$(PG_CONFIG)' scripts/sandbox env python3 test/bench --instructions $(BENCH)
 
-include packaging.mk
-include test/safety.mk
+include $(SOURCE)/packaging/release.mk
+include $(SOURCE)/test/safety.mk

@@ -7,7 +7,7 @@ clustercheck: $(TEST_MODULES)
 clean: clean-test-modules
 .PHONY: clean-test-modules
 clean-test-modules:
-	rm -f $(TEST_MODULES) $(TEST_MODULES:$(DLSUFFIX)=.o)
+	rm -f $(TEST_MODULES) $(TEST_MODULES:$(DLSUFFIX)=.o) $(TEST_MODULES:$(DLSUFFIX)=.d)
 
 # The tests that have a size, at full size.
 .PHONY: soak

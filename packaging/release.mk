@@ -4,8 +4,8 @@
 MAINTAINER ?= The skgen maintainers <maintainers@skgen.invalid>
 
 RELEASE = skgen-$(EXTVERSION)
-RELEASE_FILES = $(wildcard *.md *.mk) LICENSE META.json.in Makefile skgen.control \
-	debian docs examples expected scripts sql src test
+RELEASE_FILES = $(wildcard *.md) LICENSE Makefile skgen.control \
+	docs examples expected packaging scripts sql src test
 
 FILL_IN = sed -e 's|@VERSION@|$(EXTVERSION)|' -e 's|@MAINTAINER@|$(MAINTAINER)|' \
 	-e "s|@DATE@|$$(date -R)|"
@@ -18,10 +18,11 @@ version:
 release-tree:
 	rm -rf dist/$(RELEASE)
 	mkdir -p dist/$(RELEASE)
-	tar --exclude='*.o' --exclude='*~' --exclude=__pycache__ -cf dist/tree.tar $(RELEASE_FILES)
+	tar --exclude='*.[do]' --exclude='*.so' --exclude='*~' --exclude=__pycache__ \
+		-cf dist/tree.tar $(RELEASE_FILES)
 	tar -C dist/$(RELEASE) -xf dist/tree.tar
 	rm dist/tree.tar
-	$(FILL_IN) META.json.in >dist/$(RELEASE)/META.json
+	$(FILL_IN) packaging/META.json.in >dist/$(RELEASE)/META.json
 
 # The source archive, as PGXN takes it.
 dist: release-tree
@@ -30,8 +31,9 @@ dist: release-tree
 
 # A package for each PostgreSQL version that this Debian release supports.
 deb: release-tree
-	$(FILL_IN) debian/changelog.in >dist/$(RELEASE)/debian/changelog
-	$(FILL_IN) debian/control.in >dist/$(RELEASE)/debian/control.in
+	cp -R packaging/debian dist/$(RELEASE)
+	$(FILL_IN) packaging/debian/changelog.in >dist/$(RELEASE)/debian/changelog
+	$(FILL_IN) packaging/debian/control.in >dist/$(RELEASE)/debian/control.in
 	cd dist/$(RELEASE) && unset MAKEFLAGS MAKELEVEL && pg_buildext updatecontrol && \
 		dpkg-buildpackage --build=binary --no-sign
 

@@ -16,6 +16,7 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
+#include "api/copy_batching.h"
 #include "api/planner.h"
 #include "catalog/tables.h"
 #include "compat.h"
@@ -26,61 +27,6 @@ static set_rel_pathlist_hook_type next_pathlist_hook;
 static uint32 support_hash;
 
 PG_FUNCTION_INFO_V1(skgen_draw_support);
-
-/* The function of the same name in skgen_catalog, with one more, internal, argument. */
-static Oid
-stable_twin(Oid function)
-{
-	Oid twin_types[FUNC_MAX_ARGS + 1];
-	Oid *types;
-	int count;
-
-	get_func_signature(function, &types, &count);
-	memcpy(twin_types, types, count * sizeof(Oid));
-	twin_types[count] = INTERNALOID;
-	return catalog_function(get_func_name(function), count + 1, twin_types);
-}
-
-/*
- * COPY inserts rows in batches only if no default is volatile, in case one
- * reads the table.  It makes an exception for sequences, and a draw deserves
- * the same.  So outside a query, which is how COPY plans a default, turn a draw
- * into
- *
- *		COALESCE(twin(arguments), NextValueExpr)
- *
- * The twin is the same C function declared STABLE, and never returns null, so
- * the NextValueExpr is never evaluated.  COPY overlooks it, but to everything
- * else it keeps the expression volatile.  Without it, ADD COLUMN would give
- * every row the same key.
- */
-static Node *
-disguise_for_copy(FuncExpr *call)
-{
-	NextValueExpr *marker;
-	CoalesceExpr *either;
-	FuncExpr *twin;
-
-	if (call->funcretset || call->funcresulttype != INT8OID)
-		return NULL;
-
-	/* The twin must not be a way around a REVOKE. */
-	if (pg_proc_aclcheck(call->funcid, GetUserId(), ACL_EXECUTE) != ACLCHECK_OK)
-		return NULL;
-
-	twin = copyObject(call);
-	twin->funcid = stable_twin(twin->funcid);
-	twin->args = lappend(twin->args, makeNullConst(INTERNALOID, -1, InvalidOid));
-
-	marker = makeNode(NextValueExpr);
-	marker->typeId = INT8OID;
-
-	either = makeNode(CoalesceExpr);
-	either->coalescetype = INT8OID;
-	either->args = list_make2(twin, marker);
-	either->location = -1;
-	return (Node *) either;
-}
 
 /* skgen_stamp() returns as many rows as its last argument says. */
 static Node *
@@ -155,7 +101,8 @@ skgen_draw_support(PG_FUNCTION_ARGS)
 		SupportRequestSimplify *simplify = (SupportRequestSimplify *) request;
 
 		if (simplify->root == NULL)
-			PG_RETURN_POINTER(disguise_for_copy(simplify->fcall));
+			PG_RETURN_POINTER(rewrite_for_copy(
+				simplify->fcall, get_func_namespace(fcinfo->flinfo->fn_oid)));
 		if (simplify->root->glob != NULL)
 			mark_plan(simplify->root, fcinfo->flinfo->fn_oid);
 	}

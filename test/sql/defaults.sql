@@ -82,5 +82,12 @@ SET ROLE regress_owner;
 SELECT throws_ok($$COPY routed (line) FROM PROGRAM 'seq 1'$$, '42501', NULL, 'COPY honours a revoked EXECUTE');
 RESET ROLE;
 GRANT EXECUTE ON FUNCTION skgen_next(text) TO PUBLIC;
+REVOKE EXECUTE ON FUNCTION skgen_catalog.skgen_next(text, internal) FROM PUBLIC;
+REVOKE USAGE ON SCHEMA skgen_catalog FROM PUBLIC;
+SET ROLE regress_owner;
+SELECT lives_ok($$COPY routed (line) FROM PROGRAM 'seq 1'$$, 'and needs no right that an INSERT does not');
+RESET ROLE;
+GRANT USAGE ON SCHEMA skgen_catalog TO PUBLIC;
+GRANT EXECUTE ON FUNCTION skgen_catalog.skgen_next(text, internal) TO PUBLIC;
 
 \i test/end.psql

@@ -1,65 +1,118 @@
-"""Time skgen beside its peers.  "make bench" runs this on a throwaway server."""
+"""Time skgen beside its peers.  "make bench" runs this on a throwaway server.
+
+A run of everything also leaves the manual's page, with its figures, in results/.
+"""
 
 import argparse
 import importlib
 import pkgutil
 import re
+import subprocess
 import sys
-from pathlib import Path
+import time
+from collections.abc import Iterable, Iterator
 from types import ModuleType
+from typing import Any
 
+import page
+import report
 import workloads
-from harness import Budget, Workload, connect, measure
-from instructions import check_budgets
-from report import TABLE_HEAD, chart, table_row
+from harness import SUBJECT, Result, connect, measure, weigh
+from instructions import count
 
 # No checkpoint or vacuum may fall into one contender's turn.  fsync stays on.
 SETTINGS = {"max_wal_size": "20GB", "checkpoint_timeout": "1h", "autovacuum": "off"}
 
 
-def modules() -> list[ModuleType]:
-    """Each has a function workloads(server's major version), and may have budgets()."""
-    return [
-        importlib.import_module(f"workloads.{module.name}")
+def modules() -> dict[str, ModuleType]:
+    """Each has workloads(server's major version), and may have budgets() and footprints()."""
+    return {
+        module.name: importlib.import_module(f"workloads.{module.name}")
         for module in pkgutil.iter_modules(workloads.__path__)
-    ]
+    }
 
 
-def all_workloads(version: int) -> list[Workload]:
-    return [workload for module in modules() for workload in module.workloads(version)]
+def declared(function: str, only: str, *arguments: int) -> Iterator[tuple[str, Any]]:
+    """What that function yields in each module, if its name or the module's matches."""
+    for name, module in modules().items():
+        items: Iterable[Any] = getattr(module, function, list)(*arguments)
+        yield from ((name, item) for item in items if name == only or re.search(only, item.name))
 
 
-def all_budgets() -> list[Budget]:
-    return [budget for module in modules() for budget in getattr(module, "budgets", list)()]
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("only", nargs="?", default="", help="a pattern for workload names")
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--instructions", action="store_true", help="count, do not time")
-    arguments = parser.parse_args()
-
-    if arguments.instructions:
-        budgets = [budget for budget in all_budgets() if re.search(arguments.only, budget.name)]
-        sys.exit(0 if check_budgets(budgets) else 1)
-
+def prepare_server() -> str:
+    """Returns its version."""
     with connect("postgres") as admin:
         for name, value in SETTINGS.items():
             admin.run(f"ALTER SYSTEM SET {name} = '{value}'")
         admin.run("SELECT pg_reload_conf()")
-        version = int(admin.run("SHOW server_version_num")[0]) // 10000
+        return admin.run("SHOW server_version")[0].split()[0]
 
-    print(f"PostgreSQL {version}, best of {arguments.rounds}\n\n{TABLE_HEAD}")
-    results = []
-    for workload in all_workloads(version):
-        if re.search(arguments.only, workload.name):
-            for size in workload.sizes:
-                results.append(measure(workload, size, arguments.rounds))
-                print(table_row(results[-1]), flush=True)
 
-    Path("results").mkdir(exist_ok=True)
-    Path("results/benchmarks.svg").write_text(chart(results, "CACHE 1000"), encoding="utf-8")
+def time_workloads(only: str, rounds: int) -> bool:
+    """A missed target is reported, but is no failure: timings depend on the machine."""
+    started = time.monotonic()
+    version = prepare_server()
+    results: dict[str, list[list[Result]]] = {}
+    missed, broken = [], []
+
+    print(f"PostgreSQL {version}, best of {rounds}\n\n{report.TIMES}")
+    for module, workload in declared("workloads", only, int(re.split(r"\D", version)[0])):
+        try:
+            runs = [measure(workload, size, rounds) for size in workload.sizes]
+        except (RuntimeError, OSError, subprocess.CalledProcessError) as error:
+            broken.append(f"- {workload.name}: {error}")
+        else:
+            results.setdefault(module, []).append(runs)
+            missed += [line for run in runs for line in report.misses(run)]
+            print(report.time_row(runs), flush=True)
+
+    sizes = [report.size_row(item.name, weigh(item)) for _, item in declared("footprints", only)]
+    if sizes:
+        print("", report.SIZES, *sizes, sep="\n")
+
+    print(f"\nTargets missed: {len(missed)}", *missed, sep="\n")
+    if broken:
+        print("\nCould not run:", *broken, sep="\n")
+    print(f"\nThis took {time.monotonic() - started:.0f} s.")
+
+    if not only:
+        page.write_times(version, rounds, results, sizes)
+    return not broken
+
+
+def count_instructions(only: str) -> bool:
+    rows, exceeded = [], []
+
+    print(report.INSTRUCTIONS)
+    for _, budget in declared("budgets", only):
+        counts = count(budget)
+        rows.append(report.instruction_row(budget.name, counts))
+        print(rows[-1], flush=True)
+        added = counts[SUBJECT] - counts[budget.above]
+        if added > budget.most:
+            excess = f"{added:,.0f} above {budget.above}, for a budget of {budget.most:,}"
+            exceeded.append(f"- {budget.name}: {excess}")
+
+    print(f"\nBudgets exceeded: {len(exceeded)}", *exceeded, sep="\n")
+    if not only:
+        page.write({"instructions": "\n".join([report.INSTRUCTIONS, *rows])})
+    return not exceeded
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("only", nargs="?", default="", help="a module, or a pattern for names")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--instructions", action="store_true", help="count, do not time")
+    arguments = parser.parse_args()
+
+    if arguments.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    if arguments.instructions:
+        succeeded = count_instructions(arguments.only)
+    else:
+        succeeded = time_workloads(arguments.only, arguments.rounds)
+    sys.exit(0 if succeeded else 1)
 
 
 main()

@@ -1,5 +1,6 @@
 """What a workload is, and how one is timed."""
 
+import os
 import re
 import subprocess
 import tempfile
@@ -12,6 +13,7 @@ from typing import IO, Protocol
 DATABASE = "skgen_bench"
 SUBJECT = "skgen"
 LEVEL = 0.95  # as fast, within the noise between runs
+CORES = os.cpu_count() or 1
 END = "end of output"
 
 
@@ -109,7 +111,7 @@ class Pgbench:
             script.write(self.sql)
             script.flush()
             options = [f"--file={script.name}", f"--transactions={size // self.clients}"]
-            options += [f"--client={self.clients}", f"--jobs={self.clients}"]
+            options += [f"--client={self.clients}", f"--jobs={min(self.clients, CORES)}"]
             options += ["--connect"] if self.reconnect else ["--protocol=prepared"]
             report = subprocess.check_output(
                 ["pgbench", "--no-vacuum", *options, DATABASE], text=True
@@ -151,6 +153,15 @@ class Budget:
 
 
 @dataclass(frozen=True)
+class Footprint:
+    """The bytes that one thing takes.  Each query's last line is that number."""
+
+    name: str
+    setup: str
+    queries: Mapping[str, str]
+
+
+@dataclass(frozen=True)
 class Result:
     workload: Workload
     size: int
@@ -159,11 +170,18 @@ class Result:
     def speed_against(self, label: str) -> float:
         return self.seconds[label] / self.seconds[SUBJECT]
 
+    def missed_targets(self) -> dict[str, float]:
+        return {
+            label: target
+            for label, target in self.workload.targets.items()
+            if round(self.speed_against(label), 2) < target
+        }
+
 
 @contextmanager
 def fresh_database() -> Iterator[Session]:
     with connect("postgres") as admin:
-        admin.run(f"DROP DATABASE IF EXISTS {DATABASE}; CREATE DATABASE {DATABASE}")
+        admin.run(f"DROP DATABASE IF EXISTS {DATABASE} (FORCE); CREATE DATABASE {DATABASE}")
     with connect() as session:
         session.run("CREATE EXTENSION skgen")
         yield session
@@ -182,3 +200,9 @@ def measure(workload: Workload, size: int, rounds: int) -> Result:
                 seconds = workload.contenders[label].seconds(session, size)
                 best[label] = min(best[label], seconds)
     return Result(workload, size, best)
+
+
+def weigh(footprint: Footprint) -> dict[str, int]:
+    with fresh_database() as session:
+        session.run(footprint.setup)
+        return {label: int(session.run(query)[-1]) for label, query in footprint.queries.items()}

@@ -17,7 +17,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from harness import SUBJECT, Budget, Pgbench, Session, Statement, connect, fresh_database, sized
+from harness import Budget, Pgbench, Session, Statement, connect, fresh_database, sized
 
 PROFILES = Path("results/profiles")
 
@@ -78,6 +78,7 @@ def total(profiles: list[Path]) -> int:
 def count(budget: Budget) -> dict[str, float]:
     few, many = budget.sizes
     counts = {}
+    PROFILES.mkdir(parents=True, exist_ok=True)
     with fresh_database() as session:
         session.run(sized(budget.setup, many))
     with counting_server() as server, connect() as session:
@@ -87,21 +88,3 @@ def count(budget: Budget) -> dict[str, float]:
             counts[label] = (total(large) - total(small)) / (many - few)
             shutil.move(large[-1], PROFILES / re.sub(r"\W+", "_", f"{budget.name} {label}"))
     return counts
-
-
-def check_budgets(budgets: list[Budget]) -> bool:
-    """Prints a table, and tells whether all are kept."""
-    PROFILES.mkdir(parents=True, exist_ok=True)
-    print("| Work | skgen | Others | skgen adds | Budget |\n|---|--:|---|--:|---|")
-    all_kept = True
-    for budget in budgets:
-        counts = count(budget)
-        ours = counts.pop(SUBJECT)
-        added = ours - counts[budget.above]
-        others = ", ".join(f"{number:,.0f} {label}" for label, number in counts.items())
-        limit = f"{budget.most:,} above {budget.above}"
-        if added > budget.most:
-            limit += ": **exceeded**"
-            all_kept = False
-        print(f"| {budget.name} | {ours:,.0f} | {others} | {added:,.0f} | {limit} |", flush=True)
-    return all_kept

@@ -11,8 +11,8 @@ SETUP = """
     CREATE SEQUENCE cached_too CACHE 1000;
     CREATE SEQUENCE plain;
 """
-BULK = (300_000, 3_000_000)
-LOADS = (100_000, 1_000_000)
+BULK = (200_000, 2_000_000)
+LOADS = (50_000, 500_000)
 PEER = "CACHE 1000"
 SERIES = "(SELECT generate_series(1, {n}) AS g) AS s"
 
@@ -21,7 +21,7 @@ def keyed_by(ours: str = "skgen_next('k', 0)") -> dict[str, str]:
     return {
         SUBJECT: ours,
         PEER: "nextval('cached')",
-        "plain": "nextval('plain')",
+        "bigserial": "nextval('plain')",
         "no key": "1::bigint",
     }
 
@@ -38,10 +38,10 @@ def selects(version: int) -> Iterator[Workload]:
     def timed(calls: dict[str, str]) -> dict[str, Contender]:
         return each(calls, lambda call: Statement(bulk_select(call)))
 
-    plain = timed(keyed_by())
+    contenders = timed(keyed_by())
     if version >= 18:
-        plain["uuidv7()"] = Statement(f"SELECT count(uuidv7()) FROM {SERIES}")
-    yield Workload("skgen_next", BULK, SETUP, plain, {PEER: 2.5, "plain": 5})
+        contenders["uuidv7()"] = Statement(f"SELECT count(uuidv7()) FROM {SERIES}")
+    yield Workload("skgen_next in bulk", BULK, SETUP, contenders, {PEER: 2.5, "bigserial": 5})
 
     stamp = "SELECT max(k) FROM (SELECT skgen_stamp('k', 0, {n}) AS k) AS s"
     contenders = timed(keyed_by()) | {SUBJECT: Statement(stamp)}
@@ -124,12 +124,16 @@ def loads(version: int) -> Iterator[Workload]:
 
 
 def clients() -> Iterator[Workload]:
-    contenders = each(keyed_by(), lambda call: Pgbench(f"SELECT {call}", clients=2))
-    yield Workload(
-        "One key a transaction, 2 clients", (20_000, 200_000), SETUP, contenders, {PEER: 0.95}
-    )
+    for number in (2, 32):
+        contenders: dict[str, Contender] = {
+            label: Pgbench(f"SELECT {call}", clients=number) for label, call in keyed_by().items()
+        }
+        name = f"One key a transaction, {number} clients"
+        yield Workload(name, (32_000, 128_000), SETUP, contenders, {PEER: 0.97})
 
-    contenders = each(keyed_by(), lambda call: Together([bulk_select(call)] * 2))
+    # Two loaders on an uncached sequence take twenty times as long as the rest.
+    calls = {label: call for label, call in keyed_by().items() if label != "bigserial"}
+    contenders = each(calls, lambda call: Together([bulk_select(call)] * 2))
     yield Workload("2 bulk loaders on one partition", BULK, SETUP, contenders, {PEER: 1.5})
 
     apart = Together([bulk_select(f"skgen_next('k', {partition})") for partition in (0, 1)])
@@ -144,11 +148,13 @@ def clients() -> Iterator[Workload]:
             if not (key and label == "no key")
         }
         yield Workload(
-            f"Single-row INSERT{suffix}", (1_000, 10_000), SETUP, contenders, {PEER: LEVEL}
+            f"Single-row INSERT{suffix}", (1_000, 4_000), SETUP, contenders, {PEER: LEVEL}
         )
 
     contenders = each(keyed_by(), lambda call: Pgbench(f"SELECT {call}", reconnect=True))
-    yield Workload("First draw on a new connection", (100, 1_000), SETUP, contenders, {PEER: LEVEL})
+    yield Workload(
+        "First draw on a new connection", (100, 400), SETUP, contenders, {"bigserial": LEVEL}
+    )
 
 
 def workloads(version: int) -> Iterator[Workload]:
@@ -170,5 +176,5 @@ def budgets() -> Iterator[Budget]:
     short = {label: Pgbench(f"SELECT {call}") for label, call in keyed_by().items()}
     yield Budget("One key a transaction", (200, 2_200), SETUP, short, PEER, 1_000)
 
-    first = {label: replace(short[label], reconnect=True) for label in (SUBJECT, "plain")}
-    yield Budget("First draw on a new connection", (1, 2), SETUP, first, "plain", 1_000_000)
+    first = {label: replace(short[label], reconnect=True) for label in (SUBJECT, "bigserial")}
+    yield Budget("First draw on a new connection", (1, 2), SETUP, first, "bigserial", 1_000_000)

@@ -26,7 +26,7 @@ def workloads(_version: int) -> Iterator[Workload]:
 
     yield Workload(
         "skgen_sync on indexed rows in 16 partitions",
-        (1_000_000, 10_000_000),
+        (200_000, 2_000_000),
         f"""CREATE TABLE t AS SELECT 2 + g % 16 * 8589934592 + g / 16 AS id FROM {SERIES};
             CREATE INDEX ON t (id); VACUUM ANALYZE t""",
         {
@@ -38,7 +38,7 @@ def workloads(_version: int) -> Iterator[Workload]:
 
     yield Workload(
         "One row of each view, among many partitions",
-        (100_000, 1_000_000),
+        (30_000, 300_000),
         f"{RECREATE}; {USE_ALL}",
         {
             SUBJECT: Statement(

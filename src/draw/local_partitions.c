@@ -1,7 +1,10 @@
 /*
  * local_partitions.c
- *		The setting skgen.local_partitions: which partitions this server may
- *		draw from.
+ *		Says which partitions of a keyspace this server may draw from.
+ *
+ * Two things narrow them: the setting skgen.local_partitions, and Citus.  There
+ * each node draws from the partition of its group if the keyspace is
+ * distributed, and only the coordinator draws if it is not.
  *
  * Until the library is loaded, PostgreSQL takes any text for the setting.  If
  * it is rejected on loading, the default applies, and that allows every
@@ -16,6 +19,7 @@
 
 #include "compat.h"
 #include "draw/local_partitions.h"
+#include "draw/node.h"
 
 #define SETTING "skgen.local_partitions"
 
@@ -178,6 +182,7 @@ local_partitions_init(void)
 {
 	bool client_asked = comes_from_client();
 
+	node_init();
 	loading = true;
 	DefineCustomStringVariable(SETTING,
 							   "Sets the partitions this server may draw from.",
@@ -205,18 +210,114 @@ local_set(void)
 	return local->count > 0 ? local : NULL;
 }
 
+static bool
+set_includes(const PartitionSet *set, int64 partition)
+{
+	if (set == NULL)
+		return true;
+	for (int i = 0; i < set->count; i++)
+		if (set->ranges[i].first <= partition && partition <= set->ranges[i].last)
+			return true;
+	return false;
+}
+
+/* Does each node of a Citus cluster have a partition of this keyspace? */
+bool
+local_partitions_follow_groups(const Keyspace *keyspace)
+{
+	switch (this_node().role)
+	{
+		case NODE_COORDINATOR:
+			return false;
+		case NODE_WORKER:
+			return false;
+		default:
+			return false;
+	}
+}
+
+bool
+local_partitions_on_worker(void)
+{
+	return node_is_worker(this_node());
+}
+
+/* For what only the coordinator may do, such as "create a keyspace". */
+void
+local_partitions_require_coordinator(const char *action)
+{
+	if (local_partitions_on_worker())
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cannot %s on a Citus worker", action),
+				errdetail("Workers get their keyspaces from the coordinator."),
+				errhint("Connect to the coordinator and run it again."));
+}
+
+/* This worker may not draw from the keyspace, or has none of that name. */
+void
+local_partitions_refuse_worker(const char *name)
+{
+	if (this_node().role == NODE_UNSYNCED_WORKER)
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("cannot use keyspace \"%s\" on a Citus worker without metadata",
+				   name),
+			errdetail("The worker does not know which partition is its own."),
+			errhint(
+				"On the coordinator, call start_metadata_sync_to_node() for this worker."));
+	ereport(
+		ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+		errmsg("cannot use keyspace \"%s\" on a Citus worker", name),
+		errdetail("The coordinator has not distributed a keyspace of that name."),
+		errhint(
+			"On the coordinator, call skgen_distribute() if it is an open keyspace. Otherwise use it on the coordinator; for INSERT ... SELECT, read the source in a WITH query that is MATERIALIZED."));
+}
+
+/* The one partition that Citus leaves this node, or -1 if it leaves them all. */
+static int64
+partition_of_group(const Keyspace *keyspace)
+{
+	if (local_partitions_follow_groups(keyspace))
+		return this_node().group;
+	if (local_partitions_on_worker())
+		local_partitions_refuse_worker(keyspace->name);
+	return -1;
+}
+
+bool
+local_partitions_include(const Keyspace *keyspace, int64 partition)
+{
+	if (local_partitions_follow_groups(keyspace) ? partition != this_node().group
+												 : local_partitions_on_worker())
+		return false;
+	return set_includes(local_set(), partition);
+}
+
+bool
+local_partitions_are_all(const Keyspace *keyspace)
+{
+	return local_set() == NULL && !local_partitions_follow_groups(keyspace) &&
+		   !local_partitions_on_worker();
+}
+
 void
 local_partitions_require(const Keyspace *keyspace, int64 partition)
 {
-	const PartitionSet *set = local_set();
+	int64 own = partition_of_group(keyspace);
 
-	if (set == NULL)
-		return;
-	for (int i = 0; i < set->count; i++)
-		if (set->ranges[i].first <= partition && partition <= set->ranges[i].last)
-			return;
-
-	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+	if (own >= 0 && partition != own)
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("partition %lld of keyspace \"%s\" belongs to another node",
+				   (long long) partition, keyspace->name),
+			errdetail(
+				"The keyspace is distributed, and this node draws from partition %lld.",
+				(long long) own),
+			errhint(
+				"Call skgen_next() without a partition, or take it from skgen_next_partition()."));
+	if (!set_includes(local_set(), partition))
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 			errmsg("partition %lld of keyspace \"%s\" belongs to another server",
 				   (long long) partition, keyspace->name),
 			errdetail("\"%s\" is \"%s\".", SETTING, setting),
@@ -253,9 +354,25 @@ uint64
 local_partitions_count(const Keyspace *keyspace)
 {
 	const PartitionSet *set = local_set();
+	int64 own = partition_of_group(keyspace);
 	uint64 count = 0;
 	int64 first;
 
+	if (own >= 0)
+	{
+		if (overlap((PartitionRange){own, own}, &keyspace->layout, &first) == 0)
+			ereport(
+				ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("keyspace \"%s\" has no partition for this Citus node",
+					   keyspace->name),
+				errdetail(
+					"The node's group is %lld, and keys of that partition do not fit in %d bits.",
+					(long long) own, keyspace->layout.key_bits),
+				errhint(
+					"Insert through the coordinator, or widen the column to bigint."));
+		local_partitions_require(keyspace, own);
+		return 1;
+	}
 	if (set == NULL)
 		return overlap((PartitionRange){0, PG_INT64_MAX}, &keyspace->layout, &first);
 
@@ -277,6 +394,8 @@ local_partitions_nth(const Keyspace *keyspace, uint64 n)
 {
 	int64 first = keyspace->layout.first_partition;
 
+	if (local_partitions_follow_groups(keyspace))
+		return this_node().group;
 	for (int i = 0; i < local->count; i++)
 	{
 		uint64 count = overlap(local->ranges[i], &keyspace->layout, &first);

@@ -1,0 +1,14 @@
+/*
+ * citus.h
+ *		What other features ask of Citus.  Without it, these do nothing.
+ */
+#ifndef SKGEN_CITUS_H
+#define SKGEN_CITUS_H
+
+#include "catalog/keyspace.h"
+
+extern void citus_prepare_for_ddl(void);
+extern void citus_commit_atomically(const Keyspace *keyspace);
+extern void citus_require_local_rows(const Keyspace *keyspace, const char *action);
+
+#endif /* SKGEN_CITUS_H */

@@ -1,0 +1,136 @@
+# A throwaway Citus cluster with skgen installed, on private sockets.
+package Skgen::Citus;
+
+use strict;
+use warnings FATAL => 'all';
+
+use PostgreSQL::Test::Utils qw(run_command);
+use Skgen::Server;
+use Test::More;
+
+# Citus reports many of its own refusals as internal errors, so the log leaves out
+# SQLSTATEs.  As in Skgen::Server, a crash loses the most that it can.
+my $SETTINGS = <<'END';
+shared_preload_libraries = citus
+citus.enable_statistics_collection = off
+citus.node_conninfo = 'sslmode=disable'
+citus.shard_count = 4
+citus.recover_2pc_interval = -1
+shared_buffers = 32MB
+max_connections = 100
+max_prepared_transactions = 100
+max_replication_slots = 20
+max_wal_senders = 20
+max_logical_replication_workers = 8
+max_worker_processes = 16
+log_statement = none
+restart_after_crash = on
+autovacuum = off
+wal_writer_delay = 10s
+bgwriter_lru_maxpages = 0
+wal_retrieve_retry_interval = 50ms
+END
+
+sub skip_unless_installed
+{
+	my ($shared_files) = run_command([qw(pg_config --sharedir)]);
+
+	plan skip_all => 'Citus is not installed'
+	  if !-e "$shared_files/extension/citus.control";
+	return;
+}
+
+# A server that has Citus and nothing else.  It is not yet in any cluster.
+sub bare_node
+{
+	my ($self, $name) = @_;
+	my $node = Skgen::Server->new("$self->{name}_$name");
+
+	$node->init(
+		allows_streaming => 'logical',
+		extra => [qw(--locale=C --encoding=UTF8)]);
+	$node->append_conf('postgresql.conf',
+		$SETTINGS . 'citus.local_hostname = ' . "'" . $node->host . "'\n");
+	$node->start;
+	$node->sql('CREATE EXTENSION citus');
+	return $node;
+}
+
+# Skips the whole script if Citus is not installed.  Options: "workers", 2 by
+# default; "empty", to leave skgen out; "unlisted", to keep the coordinator out
+# of pg_dist_node.
+sub launch
+{
+	my ($class, $name, %options) = @_;
+	my $self = bless { name => $name, workers => [] }, $class;
+	my $coordinator;
+
+	skip_unless_installed();
+	$coordinator = $self->{coordinator} = $self->bare_node('coordinator');
+	note 'Citus ' . $coordinator->sql('SHOW citus.version');
+	$self->call_for('citus_set_coordinator_host', $coordinator) if !$options{unlisted};
+	$self->add_worker for 1 .. $options{workers} // 2;
+	$coordinator->sql('CREATE EXTENSION skgen') if !$options{empty};
+	return $self;
+}
+
+sub coordinator
+{
+	my ($self) = @_;
+
+	return $self->{coordinator};
+}
+
+sub workers
+{
+	my ($self) = @_;
+
+	return @{ $self->{workers} };
+}
+
+sub nodes
+{
+	my ($self) = @_;
+
+	return ($self->coordinator, $self->workers);
+}
+
+# On the coordinator, call one of Citus's functions that take a host and a port.
+sub call_for
+{
+	my ($self, $function, $node, @more) = @_;
+	my $arguments = join ', ', "'" . $node->host . "'", $node->port, @more;
+
+	return $self->coordinator->sql("SELECT $function($arguments)");
+}
+
+# Add a node, by default a new one, and return it.
+sub add_worker
+{
+	my ($self, $node) = @_;
+
+	$node //= $self->bare_node('worker' . ++$self->{workers_made});
+	$self->call_for('citus_add_node', $node);
+	push @{ $self->{workers} }, $node;
+	return $node;
+}
+
+sub remove_worker
+{
+	my ($self, $node) = @_;
+
+	$self->call_for('citus_drain_node', $node, "shard_transfer_mode => 'block_writes'");
+	$self->call_for('citus_remove_node', $node);
+	$self->{workers} = [ grep { $_ != $node } $self->workers ];
+	return;
+}
+
+sub stop
+{
+	my ($self) = @_;
+
+	$_->stop for $self->nodes;
+	return;
+}
+
+1;

@@ -26,3 +26,20 @@ END
 $$;
 COMMENT ON FUNCTION skgen_catalog.citus_table_using IS
     'a table that takes its keys from a keyspace and has shards on other nodes, or NULL';
+
+CREATE FUNCTION skgen_catalog.citus_table_beyond(tbl regclass) RETURNS regclass
+    LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    -- A shard is named after its id.  The one shard of a Citus local table is whole.
+    RETURN (SELECT t.logicalrelid FROM pg_dist_partition AS t WHERE t.logicalrelid = tbl
+            UNION ALL
+            SELECT t.logicalrelid
+            FROM pg_class AS c
+            JOIN pg_dist_shard AS s ON s.shardid = substring(c.relname FROM '_([0-9]{1,18})$')::bigint
+            JOIN pg_dist_partition AS t USING (logicalrelid)
+            WHERE c.oid = tbl AND (t.partmethod <> 'n' OR t.colocationid <> 0)
+              AND to_regclass(shard_name(t.logicalrelid, s.shardid)) = tbl);
+END
+$$;
+COMMENT ON FUNCTION skgen_catalog.citus_table_beyond IS
+    'the Citus table of which a relation holds only some rows, or none; else NULL';

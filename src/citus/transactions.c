@@ -108,3 +108,23 @@ citus_require_local_rows(const Keyspace *keyspace, const char *action)
 			errhint(
 				"Keep such a table local to the coordinator, with a keyspace of its own."));
 }
+
+/* For work that reads a table's own heap, and must find every row there. */
+void
+citus_require_whole_table(Oid table, const char *action)
+{
+	const char *whole;
+
+	if (!this_node().in_cluster)
+		return;
+
+	whole =
+		helper_call(helper_superuser(), "citus_table_beyond(%u::oid::regclass)", table);
+	if (whole != NULL)
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("cannot %s Citus table %s", action, whole),
+			errdetail("Its rows are in shards, and a trigger sees only one of them."),
+			errhint(
+				"Use a default of skgen_next() or skgen_number() instead, or keep the table local."));
+}

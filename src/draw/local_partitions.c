@@ -324,6 +324,22 @@ local_partitions_require(const Keyspace *keyspace, int64 partition)
 			errhint("Draw on that server, or from one of this server's partitions."));
 }
 
+/* Two servers must never number one scope, so a series goes with partition 0. */
+void
+local_partitions_require_series(const Keyspace *series)
+{
+	if (local_partitions_on_worker())
+		local_partitions_refuse_worker(series->name);
+	if (!set_includes(local_set(), 0))
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("series \"%s\" is numbered by another server", series->name),
+			errdetail(
+				"A series belongs to the server that has partition 0, and \"%s\" is \"%s\" here.",
+				SETTING, setting),
+			errhint("Number on that server."));
+}
+
 /* For changes that move the range of every partition. */
 void
 local_partitions_require_all(const Keyspace *keyspace, const char *action)

@@ -11,6 +11,7 @@
 extern bool local_partitions_include(const Keyspace *keyspace, int64 partition);
 extern bool local_partitions_are_all(const Keyspace *keyspace);
 extern void local_partitions_require(const Keyspace *keyspace, int64 partition);
+extern void local_partitions_require_series(const Keyspace *series);
 extern void local_partitions_require_all(const Keyspace *keyspace, const char *action);
 extern uint64 local_partitions_count(const Keyspace *keyspace);
 extern int64 local_partitions_nth(const Keyspace *keyspace, uint64 n);

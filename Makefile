@@ -16,10 +16,14 @@ EXTRA_CLEAN = $(OBJS:.o=.d)
 
 # Both scripts are the numbered files of sql/, joined in order.  A file named
 # *.install.sql or *.update.sql goes into one of them only.
+PREVIOUS_VERSION = 1.0.0
 SCRIPT_PARTS := $(call source_files,sql/[0-9]*.sql)
 INSTALL_SCRIPT_NAME = skgen--$(EXTVERSION).sql
-UPDATE_SCRIPT_NAME = skgen--1.0.0--$(EXTVERSION).sql
+UPDATE_SCRIPT_NAME = skgen--$(PREVIOUS_VERSION)--$(EXTVERSION).sql
 DATA_built = $(INSTALL_SCRIPT_NAME) $(UPDATE_SCRIPT_NAME)
+
+# Update scripts are frozen here once they have been released.
+DATA := $(call source_files,sql/released/*.sql)
 
 REGRESS = $(basename $(notdir $(call source_files,test/sql/*.sql)))
 REGRESS_OPTS = --inputdir=test --load-extension=pgtap --load-extension=skgen

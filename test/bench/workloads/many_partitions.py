@@ -26,7 +26,7 @@ def workloads(_version: int) -> Iterator[Workload]:
 
     yield Workload(
         "skgen_sync on indexed rows in 16 partitions",
-        (200_000, 2_000_000),
+        (500_000, 5_000_000),
         f"""CREATE TABLE t AS SELECT 2 + g % 16 * 8589934592 + g / 16 AS id FROM {SERIES};
             CREATE INDEX ON t (id); VACUUM ANALYZE t""",
         {

@@ -1,11 +1,9 @@
 /*
  * parent_memo.c
- *		A number that a statement remembers for each parent: its partition, or its
- *		last line.
+ *		A number remembered for each value of some columns, such as a foreign key.
  *
- * Parents are compared byte by byte, but there is only one entry for each hash,
- * and equal parents hash alike.  So a parent that comes in another spelling
- * misses, and then replaces the entry that it has made stale.
+ * Values are compared byte by byte, and each hash has one entry, that of the
+ * latest values to have it.  So a collision costs a miss, never a wrong answer.
  *
  * The memo starts afresh when it outgrows work_mem.
  */
@@ -15,10 +13,10 @@
 #include "miscadmin.h"
 #include "utils/datum.h"
 #include "utils/memutils.h"
-#include "utils/typcache.h"
 
 #include "columns/column_values.h"
 #include "columns/parent_memo.h"
+#include "hashing.h"
 
 typedef struct MemoEntry
 {
@@ -45,7 +43,6 @@ struct ParentMemo
 	TupleDesc columns;
 	MemoryContext context;
 	entries_hash *entries; /* NULL while empty */
-	TypeCacheEntry *types[FLEXIBLE_ARRAY_MEMBER];
 };
 
 static Form_pg_attribute
@@ -58,37 +55,35 @@ parent_column(const ParentMemo *memo, int i)
 ParentMemo *
 parent_memo_create(const ColumnValues *parent, TupleDesc columns)
 {
-	int count = list_length(parent->columns);
-	ParentMemo *memo =
-		palloc0(offsetof(ParentMemo, types) + count * sizeof(TypeCacheEntry *));
+	ParentMemo *memo = palloc0(sizeof(ParentMemo));
 
 	memo->parent = parent;
 	memo->columns = columns;
 	memo->context = AllocSetContextCreate(CurrentMemoryContext, "skgen parents",
 										  ALLOCSET_SMALL_SIZES);
-	for (int i = 0; i < count; i++)
-		memo->types[i] = lookup_type_cache(parent_column(memo, i)->atttypid,
-										   TYPECACHE_HASH_PROC_FINFO);
 	return memo;
 }
 
-/* Equal parents hash alike.  A column of a type with no hash is left out. */
+/*
+ * A hash of the values' bytes.  The types' own functions would not do, since
+ * bigint's gives the keys of different partitions the same few hashes.
+ */
 uint32
 parent_memo_hash(const ParentMemo *memo)
 {
-	uint32 hash = 0;
+	uint64 hash = 0;
 
 	for (int i = 0; i < list_length(memo->parent->columns); i++)
 	{
-		FmgrInfo *function = &memo->types[i]->hash_proc_finfo;
+		Form_pg_attribute column = parent_column(memo, i);
+		Datum value = memo->parent->values[i];
 
-		if (OidIsValid(function->fn_oid))
-			hash =
-				hash_combine(hash, DatumGetUInt32(FunctionCall1Coll(
-									   function, parent_column(memo, i)->attcollation,
-									   memo->parent->values[i])));
+		if (!column->attbyval)
+			value = hash_any((const unsigned char *) DatumGetPointer(value),
+							 (int) datumGetSize(value, false, column->attlen));
+		hash = hash_add(hash, value);
 	}
-	return hash;
+	return (uint32) hash;
 }
 
 /* The parent's number, for the caller to read and raise; or NULL. */
@@ -130,6 +125,13 @@ parent_memo_add(ParentMemo *memo, uint32 parent_hash, int64 number)
 			datumCopy(memo->parent->values[i], parent_column(memo, i)->attbyval,
 					  parent_column(memo, i)->attlen);
 	MemoryContextSwitchTo(caller);
+}
+
+void
+parent_memo_forget(ParentMemo *memo, uint32 parent_hash)
+{
+	if (memo->entries != NULL)
+		entries_delete(memo->entries, parent_hash);
 }
 
 void

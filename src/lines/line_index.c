@@ -3,19 +3,27 @@
  *		Finding a parent's highest line number in one table's index.
  *
  * Like the check of a unique constraint, this sees every row, whatever the
- * inserter's privileges and policies.
+ * inserter's privileges and policies, and takes no predicate lock.
+ *
+ * An index that is marked indcheckxmin will do.  What it lacks are entries for
+ * row versions that were gone when it was built, and we want the latest only.
  */
 #include "postgres.h"
 
 #include "access/genam.h"
+#include "access/heapam.h"
 #include "access/nbtree.h"
 #include "access/table.h"
 #include "access/tableam.h"
+#include "access/xact.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_type.h"
 #include "executor/tuptable.h"
+#include "miscadmin.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
+#include "utils/snapmgr.h"
 #include "utils/typcache.h"
 
 #include "columns/integer_column.h"
@@ -49,8 +57,7 @@ init_key(ScanKey key, Relation index, int position, StrategyNumber strategy, Oid
 						   index->rd_indcollation[position], get_opcode(comparison), 0);
 }
 
-/* NULL unless the index leads with the parent columns, in any order, then the number.
- */
+/* NULL unless it leads with the parent columns, in any order, then the number. */
 static LineIndex *
 match_index(Relation index, Relation fired_on, const Attachment *attachment)
 {
@@ -60,13 +67,12 @@ match_index(Relation index, Relation fired_on, const Attachment *attachment)
 	Bitmapset *matched = NULL;
 	LineIndex *found;
 
-	if (index->rd_rel->relam != BTREE_AM_OID || !index->rd_index->indisvalid ||
-		index->rd_index->indnkeyatts <= count ||
+	if (index->rd_rel->relam != BTREE_AM_OID || index->rd_index->indnkeyatts <= count ||
 		RelationGetIndexPredicate(index) != NIL ||
 		!compares_as_column(index, count, table, number))
 		return NULL;
 
-	found = palloc(offsetof(LineIndex, keys) + (count + 1) * sizeof(ScanKeyData));
+	found = palloc(offsetof(LineIndex, keys) + (count + 2) * sizeof(ScanKeyData));
 	for (int position = 0; position < count; position++)
 	{
 		int source = 0;
@@ -85,7 +91,8 @@ match_index(Relation index, Relation fired_on, const Attachment *attachment)
 				 index->rd_opcintype[position]);
 	}
 	integer_column_init(&found->number, table, number);
-	init_key(&found->keys[count], index, count, BTLessEqualStrategyNumber, INT8OID);
+	init_key(&found->keys[count], index, count, BTGreaterStrategyNumber, INT8OID);
+	init_key(&found->keys[count + 1], index, count, BTLessEqualStrategyNumber, INT8OID);
 
 	found->table = table;
 	found->index = RelationGetRelid(index);
@@ -96,24 +103,65 @@ match_index(Relation index, Relation fired_on, const Attachment *attachment)
 	return found;
 }
 
-/*
- * The table is the one that the trigger fired on, or another partition of its
- * tree.  NULL if it has no index that will do.
- */
-LineIndex *
-line_index_find(Oid table, Relation fired_on, const Attachment *attachment)
+/* The table's valid indexes, as one snapshot of the catalog has them. */
+static List *
+read_valid_indexes(Oid table)
 {
-	Relation heap = table_open(table, AccessShareLock);
-	List *indexes = RelationGetIndexList(heap);
+	Relation catalog = table_open(IndexRelationId, AccessShareLock);
+	List *indexes = NIL;
+	ScanKeyData key;
+	SysScanDesc scan;
+	HeapTuple row;
+
+	ScanKeyInit(&key, Anum_pg_index_indrelid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(table));
+	scan = systable_beginscan(catalog, IndexIndrelidIndexId, true, NULL, 1, &key);
+	while (HeapTupleIsValid(row = systable_getnext(scan)))
+		if (((Form_pg_index) GETSTRUCT(row))->indisvalid)
+			indexes =
+				lappend_oid(indexes, ((Form_pg_index) GETSTRUCT(row))->indexrelid);
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return indexes;
+}
+
+static LineIndex *
+first_match(List *indexes, bool known_valid, Relation fired_on,
+			const Attachment *attachment)
+{
 	LineIndex *found = NULL;
 
 	for (int i = 0; i < list_length(indexes) && found == NULL; i++)
 	{
 		Relation index = index_open(list_nth_oid(indexes, i), AccessShareLock);
 
-		found = match_index(index, fired_on, attachment);
+		if (known_valid || index->rd_index->indisvalid)
+			found = match_index(index, fired_on, attachment);
 		index_close(index, NoLock);
 	}
+	return found;
+}
+
+/*
+ * The table is the one that the trigger fired on, or a relative of it.  NULL if
+ * it has no index that will do.
+ *
+ * Our lock on the table keeps the index up to date until the transaction ends,
+ * even if it is being dropped or rebuilt concurrently.
+ */
+LineIndex *
+line_index_find(Oid table, Relation fired_on, const Attachment *attachment)
+{
+	Relation heap = table_open(table, AccessShareLock);
+	LineIndex *found =
+		first_match(RelationGetIndexList(heap), false, fired_on, attachment);
+
+	/*
+	 * REINDEX CONCURRENTLY can swap two indexes between our looks at them, so that
+	 * the relation cache shows both as invalid.
+	 */
+	if (found == NULL)
+		found = first_match(read_valid_indexes(table), true, fired_on, attachment);
 	if (found != NULL)
 	{
 		found->row = make_unpinned_slot(heap, table_slot_callbacks(heap));
@@ -123,52 +171,81 @@ line_index_find(Oid table, Relation fired_on, const Attachment *attachment)
 	return found;
 }
 
+/* The transaction that deleted or updated a row, if any. */
+static TransactionId
+deleter_of(TupleTableSlot *row)
+{
+	HeapTupleHeader header = ExecFetchSlotHeapTuple(row, false, NULL)->t_data;
+
+	if ((header->t_infomask & HEAP_XMAX_INVALID) ||
+		HEAP_XMAX_IS_LOCKED_ONLY(header->t_infomask))
+		return InvalidTransactionId;
+	return HeapTupleHeaderGetUpdateXid(header);
+}
+
 /*
- * The highest number up to a limit that the snapshot sees, or 0.  A dirty
- * snapshot is left naming any open transaction that is changing that row.
+ * Goes down to the first row that is there, or may yet be.  Returns false if it
+ * passed one that was changed meanwhile: the scan may have read its index page
+ * before the row's new version was entered, and would then miss both.
  */
-int64
-line_index_highest(LineIndex *lines, const Datum *parent, int64 at_most,
-				   Snapshot snapshot)
+static bool
+scan_down(LineIndex *lines, IndexScanDesc scan, LineSearch *search)
+{
+	Snapshot before = RegisterSnapshot(GetLatestSnapshot());
+	bool is_sure = true;
+	SnapshotData dirty;
+
+	InitDirtySnapshot(dirty);
+	*search = (LineSearch){0};
+	index_rescan(scan, lines->keys, lines->parent_columns + 2, NULL, 0);
+	while (is_sure && index_getnext_slot(scan, lines->downwards, lines->row))
+	{
+		TransactionId deleter;
+
+		if (table_tuple_satisfies_snapshot(scan->heapRelation, lines->row, &dirty))
+		{
+			integer_column_read(&lines->number, lines->row, &search->highest);
+			search->rival = TransactionIdIsValid(dirty.xmin) ? dirty.xmin : dirty.xmax;
+			break;
+		}
+
+		deleter = deleter_of(lines->row);
+		if (TransactionIdIsCurrentTransactionId(deleter))
+			search->own_deletions++;
+		else
+			is_sure = !XidInMVCCSnapshot(deleter, before);
+		CHECK_FOR_INTERRUPTS();
+	}
+	UnregisterSnapshot(before);
+	return is_sure;
+}
+
+/* Searches for the parent's highest number within two bounds. */
+LineSearch
+line_index_search(LineIndex *lines, const Datum *parent, int64 above, int64 at_most)
 {
 	Relation heap =
 		lines->open_table ? lines->open_table : table_open(lines->table, NoLock);
 	Relation index = index_open(lines->index, NoLock);
-	TupleTableSlot *row = lines->row;
-	int keys = lines->parent_columns + 1;
-	IndexScanDesc scan = index_beginscan(heap, index, snapshot, keys, 0);
-	int64 highest = 0;
+	int count = lines->parent_columns;
+	SnapshotData not_dead;
+	IndexScanDesc scan;
+	LineSearch search;
 
-	for (int i = 0; i < lines->parent_columns; i++)
+	for (int i = 0; i < count; i++)
 		lines->keys[i].sk_argument = parent[lines->sources[i]];
-	lines->keys[lines->parent_columns].sk_argument = Int64GetDatum(at_most);
+	lines->keys[count].sk_argument = Int64GetDatum(above);
+	lines->keys[count + 1].sk_argument = Int64GetDatum(at_most);
 
-	index_rescan(scan, lines->keys, keys, NULL, 0);
-	if (index_getnext_slot(scan, lines->downwards, row))
-		integer_column_read(&lines->number, row, &highest);
-	else if (snapshot->snapshot_type == SNAPSHOT_DIRTY)
-		snapshot->xmin = snapshot->xmax = InvalidTransactionId;
+	InitNonVacuumableSnapshot(not_dead, GlobalVisTestFor(heap));
+	scan = index_beginscan(heap, index, &not_dead, count + 2, 0);
+	while (!scan_down(lines, scan, &search))
+		continue;
 
 	index_endscan(scan);
-	ExecClearTuple(row);
+	ExecClearTuple(lines->row);
 	index_close(index, NoLock);
 	if (heap != lines->open_table)
 		table_close(heap, NoLock);
-	return Max(highest, 0);
-}
-
-PG_FUNCTION_INFO_V1(skgen_has_line_index);
-Datum
-skgen_has_line_index(PG_FUNCTION_ARGS)
-{
-	const Attachment *attachment = attachment_from_arguments(fcinfo, true);
-	Relation table = table_open(attachment->table, AccessShareLock);
-	IntegerColumn number;
-	bool found;
-
-	/* The wrong type is an error, not a reason to build an index. */
-	integer_column_init(&number, attachment->table, attachment->key_column);
-	found = line_index_find(attachment->table, table, attachment) != NULL;
-	table_close(table, AccessShareLock);
-	PG_RETURN_BOOL(found);
+	return search;
 }

@@ -7,7 +7,6 @@
 
 #include "access/skey.h"
 #include "access/sdir.h"
-#include "utils/snapshot.h"
 
 #include "columns/attachment.h"
 #include "columns/integer_column.h"
@@ -25,9 +24,16 @@ typedef struct LineIndex
 	ScanKeyData keys[FLEXIBLE_ARRAY_MEMBER];
 } LineIndex;
 
+typedef struct LineSearch
+{
+	int64 highest;		 /* 0 if there is none */
+	TransactionId rival; /* the open transaction that is changing that row, if any */
+	int64 own_deletions; /* rows above it that this transaction has deleted */
+} LineSearch;
+
 extern LineIndex *line_index_find(Oid table, Relation fired_on,
 								  const Attachment *attachment);
-extern int64 line_index_highest(LineIndex *lines, const Datum *parent, int64 at_most,
-								Snapshot snapshot);
+extern LineSearch line_index_search(LineIndex *lines, const Datum *parent, int64 above,
+									int64 at_most);
 
 #endif /* SKGEN_LINE_INDEX_H */

@@ -1,56 +1,26 @@
 /*
  * line_lock.c
- *		The lock that keeps two inserts from numbering one parent at once.
+ *		Holds a parent's scope lock until its numbered row is stored.
  *
- * It has to last only until the numbered row is in the index, where others can
- * find it and wait for its transaction.  No trigger runs at that moment, so a
- * statement holds its one lock until it moves to another parent or ends.  That
- * is why a million parents need no more of the lock table than one.
- *
- * A transaction also keeps its first few locks to its end.  Small transactions
- * on one parent then queue in order, and cannot deadlock by one of them holding
- * this lock while it waits, in an upsert, for a row that the other has changed.
+ * From then on others find the row in the index, and wait for its transaction.
+ * No trigger runs at that moment, so a statement holds its one lock until it
+ * moves to another parent or ends.
  */
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "miscadmin.h"
-#include "storage/lock.h"
-#include "utils/resowner.h"
 
 #include "lines/line_lock.h"
-
-#define LOCKS_KEPT 16
-
-/* The last field of an advisory lock's tag; SQL's functions use 1 and 2. */
-#define LINE_LOCK_KIND 0x736C
+#include "series/scope_lock.h"
 
 struct LineLock
 {
-	Oid table;
-	LOCKTAG tag;
+	ScopeLock parent;
 	bool held;
-	bool is_new; /* the transaction did not have it already */
 	TransactionId transaction;
 	SubTransactionId subtransaction;
 	MemoryContextCallback at_statement_end;
 };
-
-static TransactionId keeping_transaction;
-static int locks_kept;
-
-/* The statement's own resource owner is gone by the time that it has ended. */
-static LockAcquireResult
-acquire(const LOCKTAG *tag)
-{
-	ResourceOwner caller = CurrentResourceOwner;
-	LockAcquireResult result;
-
-	CurrentResourceOwner = CurTransactionResourceOwner;
-	result = LockAcquire(tag, ExclusiveLock, false, false);
-	CurrentResourceOwner = caller;
-	return result;
-}
 
 /* After an error, the abort has released the lock or is about to. */
 static void
@@ -65,11 +35,10 @@ release_unless_aborted(void *argument)
 
 /* The current memory context must be one that ends with the statement. */
 LineLock *
-line_lock_create(Oid table)
+line_lock_create(void)
 {
 	LineLock *lock = palloc0(sizeof(LineLock));
 
-	lock->table = table;
 	lock->at_statement_end.func = release_unless_aborted;
 	lock->at_statement_end.arg = lock;
 	MemoryContextRegisterResetCallback(CurrentMemoryContext, &lock->at_statement_end);
@@ -84,43 +53,30 @@ line_lock_is_held(const LineLock *lock)
 
 /* Lets go of the previous parent first. */
 void
-line_lock_acquire(LineLock *lock, uint32 parent_hash)
+line_lock_acquire(LineLock *lock, uint64 parent_hash)
 {
 	line_lock_release(lock);
-	SET_LOCKTAG_ADVISORY(lock->tag, MyDatabaseId, lock->table, parent_hash,
-						 LINE_LOCK_KIND);
 	lock->transaction = GetTopTransactionId();
 	lock->subtransaction = GetCurrentSubTransactionId();
-	lock->is_new = acquire(&lock->tag) == LOCKACQUIRE_OK;
+	scope_lock_acquire(&lock->parent, parent_hash);
 	lock->held = true;
 }
 
-/* Makes the lock outlast its release, if the transaction has room for it. */
+/*
+ * Small transactions thus cannot deadlock by one of them holding this lock
+ * while it waits, in an upsert, for a row that the other has changed.
+ */
 void
 line_lock_keep(LineLock *lock)
 {
-	if (keeping_transaction != lock->transaction)
-	{
-		keeping_transaction = lock->transaction;
-		locks_kept = 0;
-	}
-	if (lock->is_new && locks_kept < LOCKS_KEPT)
-	{
-		acquire(&lock->tag);
-		locks_kept++;
-	}
-	lock->is_new = false;
+	scope_lock_keep(&lock->parent);
 }
 
 void
 line_lock_release(LineLock *lock)
 {
-	ResourceOwner caller = CurrentResourceOwner;
-
 	if (!lock->held)
 		return;
 	lock->held = false;
-	CurrentResourceOwner = CurTransactionResourceOwner;
-	LockRelease(&lock->tag, ExclusiveLock, false);
-	CurrentResourceOwner = caller;
+	scope_lock_release(&lock->parent);
 }

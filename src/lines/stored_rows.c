@@ -12,19 +12,29 @@
 #include "catalog/pg_trigger.h"
 #include "utils/rel.h"
 
+#include "catalog/tables.h"
 #include "lines/stored_rows.h"
+
+/* Our own triggers only fill their columns, and fire before those that read them. */
+static bool
+may_change_line(const Trigger *trigger)
+{
+	return TRIGGER_TYPE_MATCHES(trigger->tgtype, TRIGGER_TYPE_ROW, TRIGGER_TYPE_BEFORE,
+								TRIGGER_TYPE_INSERT) &&
+		   trigger->tgfoid != catalog_function("fill_line_number", 0, NULL) &&
+		   trigger->tgfoid != catalog_function("fill_key", 0, NULL);
+}
 
 void
 stored_rows_init(StoredRows *rows, const TriggerData *data)
 {
 	const TriggerDesc *triggers = data->tg_relation->trigdesc;
 
-	*rows = (StoredRows){.table = data->tg_relation};
-	for (int i = 0; i < triggers->numtriggers; i++)
-		if (TRIGGER_TYPE_MATCHES(triggers->triggers[i].tgtype, TRIGGER_TYPE_ROW,
-								 TRIGGER_TYPE_BEFORE, TRIGGER_TYPE_INSERT))
-			rows->has_last_word =
-				triggers->triggers[i].tgoid == data->tg_trigger->tgoid;
+	*rows = (StoredRows){.table = data->tg_relation, .fires_last = true};
+	for (int i = triggers->numtriggers - 1;
+		 i >= 0 && triggers->triggers[i].tgoid != data->tg_trigger->tgoid; i--)
+		if (may_change_line(&triggers->triggers[i]))
+			rows->fires_last = false;
 }
 
 /* Has the table had one insert, and no other change, since the last call? */
@@ -42,6 +52,6 @@ stored_rows_grew_by_one(StoredRows *rows)
 	/* A speculative insert that is taken back counts as a delete too. */
 	rows->inserted = counts->tuples_inserted;
 	rows->changed = counts->tuples_updated + counts->tuples_deleted;
-	return rows->has_last_word && rows->subtransaction == before.subtransaction &&
+	return rows->fires_last && rows->subtransaction == before.subtransaction &&
 		   rows->inserted == before.inserted + 1 && rows->changed == before.changed;
 }

@@ -11,7 +11,7 @@
 typedef struct StoredRows
 {
 	Relation table;
-	bool has_last_word; /* no later trigger can change a row */
+	bool fires_last; /* no later trigger can change a row's parent or number */
 
 	const PgStat_TableXactStatus *subtransaction;
 	PgStat_Counter inserted;

@@ -5,10 +5,11 @@
 
 setup
 {
-	CREATE TABLE lines (doc int, line int, sku text, UNIQUE (doc, sku));
+	CREATE TABLE lines (doc bigint, line int, sku text, UNIQUE (doc, sku));
 	CREATE INDEX ON lines (doc, line);
 	SELECT FROM skgen_attach_line_numbers('lines', 'line', ARRAY['doc']);
 	INSERT INTO lines (doc, sku) VALUES (1, 'x'), (1, 'y');
+	INSERT INTO lines (doc, line) SELECT 3, generate_series(11, 60);
 }
 
 teardown { DROP TABLE lines; }
@@ -20,16 +21,21 @@ step a_add		{ INSERT INTO lines (doc) VALUES (1) RETURNING line; }
 step a_supply	{ INSERT INTO lines (doc, line) VALUES (1, 3); }
 step a_upsert	{ INSERT INTO lines (doc, sku) VALUES (1, 'x') ON CONFLICT (doc, sku) DO UPDATE SET sku = 'x'; }
 step a_delete	{ DELETE FROM lines WHERE doc = 1; }
+step a_replace	{ DELETE FROM lines WHERE doc = 3; INSERT INTO lines (doc) VALUES (3); }
+step a_refill	{ INSERT INTO lines (doc) VALUES (3), (3) RETURNING line; }
 step a_save		{ SAVEPOINT s; }
 step a_undo		{ ROLLBACK TO s; }
 step a_commit	{ COMMIT; }
 step a_rollback	{ ROLLBACK; }
 
 session b
+step b_add_3		{ INSERT INTO lines (doc) VALUES (3) RETURNING line; }
 step b_repeatable	{ BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM lines; }
 step b_serializable	{ BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT count(*) FROM lines; }
 step b_add			{ INSERT INTO lines (doc) VALUES (1) RETURNING line; }
 step b_other		{ INSERT INTO lines (doc) VALUES (2) RETURNING line; }
+step b_folded		{ INSERT INTO lines (doc) VALUES (8589934595) RETURNING line; }
+step b_move			{ UPDATE lines SET doc = 3, line = 3 WHERE doc = 1 AND line = 1; }
 step b_upsert		{ INSERT INTO lines (doc, sku) VALUES (1, 'x') ON CONFLICT (doc, sku) DO UPDATE SET sku = 'x'; }
 step b_commit		{ COMMIT; }
 
@@ -54,3 +60,10 @@ permutation b_serializable a_many a_add b_add a_commit b_commit
 
 # Upserts by another unique key do not deadlock.
 permutation a_upsert b_upsert a_add a_commit
+
+# hashint8 gives 1 and 8589934595 the same hash, yet they are different parents.
+permutation a_add b_folded a_commit
+
+# While many deleted lines are passed by, others wait, and a line moved in is not repeated.
+permutation a_many a_replace b_add_3 a_refill a_commit
+permutation a_replace b_move a_refill a_commit

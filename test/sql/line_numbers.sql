@@ -100,6 +100,7 @@ SELECT results_eq('INSERT INTO keyed SELECT FROM generate_series(1, 3) RETURNING
 -- A seeded mix of all that can come between two rows of one statement.
 -- A parent comes in two spellings, as 1 and 1.0, and 0 stands for none.
 CREATE TABLE mixed (doc numeric, line int, sku int UNIQUE, edits int DEFAULT 0);
+CREATE INDEX ON mixed (doc, line);
 SELECT FROM skgen_attach_line_numbers('mixed', 'line', ARRAY['doc']);
 CREATE FUNCTION meddle(parent numeric, n int) RETURNS int LANGUAGE sql AS $$
     INSERT INTO mixed (doc) SELECT parent WHERE n % 41 = 0;

@@ -16,6 +16,7 @@ CREATE INDEX ON lines (edits);
 CREATE TABLE spread (LIKE lines INCLUDING DEFAULTS) PARTITION BY LIST (side);
 CREATE TABLE spread_0 PARTITION OF spread FOR VALUES IN (0);
 CREATE TABLE spread_1 PARTITION OF spread FOR VALUES IN (1);
+CREATE INDEX lines_order ON lines (doc, line);
 SET client_min_messages = warning;
 SELECT skgen_attach_line_numbers('lines', 'line', '{doc}');
 SELECT skgen_attach_line_numbers('spread', 'line', '{doc}');
@@ -61,6 +62,32 @@ for my $table (qw(lines spread))
 		'>', 2000, "$table: the clients contended");
 	is(misnumbered($table), 0, "$table: no gap and no repeat");
 }
+
+# Client 0 rebuilds the index while the others insert.
+$server->bench(<<'END', qw(--client=4 --transactions=60 postgres));
+\if :client_id = 0
+REINDEX INDEX CONCURRENTLY lines_order;
+\else
+INSERT INTO lines (doc) VALUES (1), (2);
+\sleep 5 ms
+INSERT INTO lines (doc) VALUES (3);
+\endif
+END
+is(misnumbered('lines'), 0, 'REINDEX CONCURRENTLY fails no insert');
+
+# An index built over a broken HOT chain is not for snapshots as old as this one.
+$server->sql('CREATE TABLE late (doc int, line int); INSERT INTO late VALUES (1, 5)');
+my $old = $server->session;
+$old->sql('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1');
+$server->sql(<<'END');
+UPDATE late SET doc = 2, line = 8;
+SET client_min_messages = warning;
+SELECT skgen_attach_line_numbers('late', 'line', '{doc}');
+END
+is( $server->sql("SELECT indcheckxmin FROM pg_index WHERE indrelid = 'late'::regclass"),
+	't', 'the new index is marked indcheckxmin');
+is($old->sql('INSERT INTO late VALUES (1), (2) RETURNING line; COMMIT'),
+	"1\n9", 'and serves an older snapshot all the same');
 
 # Hold one insert between the trigger and the index, where only the lock protects it.
 $server->sql(<<'END');

@@ -8,14 +8,17 @@
  * cannot change either, because hash partitioning rests on them.  Those already
  * agree across the integer types and across the string types.  Where they hash
  * something that a restore can alter, an enum's OID or the bytes of the
- * database's encoding, we hash the label or the UTF-8 instead.
+ * database's encoding, we hash the label or the UTF-8 instead (utf8_hash.c).
+ *
+ * hashint8 folds a bigint's halves together first, so keys that lie 2^33 apart
+ * share few hashes.  That cannot change either.  It costs an even spread, never
+ * a wrong answer, and attaching says so where it can tell.
  */
 #include "postgres.h"
 
 #include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
 #include "common/hashfn.h"
-#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/array.h"
@@ -25,6 +28,7 @@
 #include "utils/typcache.h"
 
 #include "attach/key_by.h"
+#include "attach/utf8_hash.h"
 #include "catalog/handle.h"
 #include "compat.h"
 
@@ -117,10 +121,7 @@ key_by_prepare(ValueHasher *hasher, Oid type, Oid collation)
 
 	fmgr_info(function, &hasher->function);
 	hasher->collation = OidIsValid(collation) ? collation : DEFAULT_COLLATION_OID;
-	hasher->recode = function == F_HASHTEXTEXTENDED &&
-					 GetDatabaseEncoding() != PG_UTF8 &&
-					 GetDatabaseEncoding() != PG_SQL_ASCII &&
-					 get_collation_isdeterministic(hasher->collation);
+	hasher->as_utf8 = utf8_hasher_for(type, hasher->collation);
 }
 
 static uint64
@@ -128,12 +129,8 @@ hash_value(ValueHasher *hasher, Datum value)
 {
 	if (hasher->to_text != NULL)
 		value = DirectFunctionCall1(hasher->to_text, value);
-	if (hasher->recode)
-	{
-		char *string = TextDatumGetCString(value);
-
-		value = CStringGetTextDatum(pg_server_to_any(string, strlen(string), PG_UTF8));
-	}
+	if (hasher->as_utf8 != NULL)
+		return utf8_hash(hasher->as_utf8, value, HASH_SEED);
 	return DatumGetUInt64(FunctionCall2Coll(&hasher->function, hasher->collation, value,
 											UInt64GetDatum(HASH_SEED)));
 }

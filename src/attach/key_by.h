@@ -12,8 +12,8 @@
 /* How to hash the values of one type and collation. */
 typedef struct ValueHasher
 {
-	PGFunction to_text; /* if set, the value is hashed as this text */
-	bool recode;		/* text to convert to UTF-8 first */
+	PGFunction to_text;			/* if set, the value is hashed as this text */
+	struct Utf8Hasher *as_utf8; /* if set, hashes in place of the function */
 	FmgrInfo function;
 	Oid collation;
 } ValueHasher;

@@ -49,32 +49,21 @@ $$;
 COMMENT ON FUNCTION skgen_catalog.existing_table(regclass) IS
 'The table''s row of pg_class, or an error.';
 
+CREATE OR REPLACE FUNCTION skgen_catalog.column_number(tbl regclass, column_name text) RETURNS smallint
+AS 'MODULE_PATHNAME', 'skgen_column_number' LANGUAGE c STABLE;
+
+COMMENT ON FUNCTION skgen_catalog.column_number(regclass, text) IS
+'The number of the column of exactly this name, or an error that suggests a near miss.';
+
 CREATE OR REPLACE FUNCTION skgen_catalog.column_named(tbl regclass, column_name text)
 RETURNS pg_catalog.pg_attribute
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    nearest pg_attribute;
+    number smallint := skgen_catalog.column_number(tbl, column_name);
 BEGIN
-    IF column_name IS NULL THEN
-        RAISE null_value_not_allowed USING MESSAGE = 'column name must not be null';
-    END IF;
-
-    SELECT * INTO nearest
-    FROM pg_attribute
-    WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped
-      AND lower(btrim(attname, ' "')) = lower(btrim(column_name COLLATE "C", ' "'))
-    ORDER BY attname::text = column_name DESC, attnum;
-
-    IF nearest.attname::text IS DISTINCT FROM column_name THEN
-        RAISE undefined_column USING
-            MESSAGE = format('column "%s" of table %s does not exist', column_name, tbl),
-            HINT = CASE WHEN FOUND
-                THEN format('Perhaps you meant %L.', nearest.attname)
-                ELSE 'Give the name of one column exactly, without double quotes.' END;
-    END IF;
-    RETURN nearest;
+    RETURN (SELECT a FROM pg_attribute AS a WHERE attrelid = tbl AND attnum = number);
 END
 $$;
 
 COMMENT ON FUNCTION skgen_catalog.column_named(regclass, text) IS
-'The column of exactly this name, or an error that suggests a near miss.';
+'The row of pg_attribute for the column that column_number finds.';

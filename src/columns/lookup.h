@@ -10,6 +10,7 @@
 
 extern const char *column_name_of(Relation table, AttrNumber number);
 extern AttrNumber column_in(Oid other_table, Relation table, AttrNumber number);
+extern AttrNumber column_named(Oid table, const char *name);
 extern AttrNumber key_column_named(Oid table, const char *name);
 
 #endif /* SKGEN_LOOKUP_H */

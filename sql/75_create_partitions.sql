@@ -25,15 +25,15 @@ BEGIN
     END IF;
 
     -- An attachment or a default tells what the column holds.  Without either, take the caller's word.
-    SELECT bool_or(a.keyspace = partitioning_column.keyspace AND routes.well) AS fits,
+    SELECT bool_or(a.keyspace = partitioning_column.keyspace AND place.is_its_column) AS fits,
            min(format('Column "%s" is attached to keyspace "%s".', a.key_column, a.keyspace)) AS detail
     INTO attached
     FROM skgen_catalog.attachments(tbl) AS a,
     LATERAL (SELECT CASE
         WHEN by_range THEN column_name = a.key_column
         ELSE column_name IS NOT DISTINCT FROM a.partition_column
-             OR a.strategy IN ('partition_from', 'parent') AND column_name = ANY (a.source_columns) END) AS routes (well)
-    WHERE a.keyspace = partitioning_column.keyspace OR a.keyspace IS NOT NULL AND routes.well;
+             OR a.strategy IN ('partition_from', 'parent') AND column_name = ANY (a.source_columns) END) AS place (is_its_column)
+    WHERE a.keyspace = partitioning_column.keyspace OR a.keyspace IS NOT NULL AND place.is_its_column;
 
     IF NOT attached.fits OR drawn_from <> keyspace THEN
         RAISE object_not_in_prerequisite_state USING
@@ -48,19 +48,16 @@ $$;
 COMMENT ON FUNCTION skgen_catalog.partitioning_column(regclass, text) IS
 'The column by which a table''s partitions can follow a keyspace, and the least number too large for it; or an error.';
 
--- A bound reads FOR VALUES FROM ('-5') TO (MAXVALUE), or FOR VALUES IN (1, '2', NULL).
+CREATE OR REPLACE FUNCTION skgen_catalog.partition_bounds(tbl regclass)
+RETURNS TABLE (low numeric, high numeric, ends text)
+AS 'MODULE_PATHNAME', 'skgen_partition_bounds' LANGUAGE c STABLE STRICT;
+
+COMMENT ON FUNCTION skgen_catalog.partition_bounds(regclass) IS
+'Each range or listed number of a table''s partitions, as the arguments of numrange.';
+
 CREATE OR REPLACE FUNCTION skgen_catalog.values_with_a_partition(tbl regclass) RETURNS nummultirange
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    WITH bounds (is_range, items) AS (
-        SELECT bound LIKE 'FOR VALUES FROM%',
-               ARRAY(SELECT replace(replace(item[1], 'MINVALUE', '-Infinity'), 'MAXVALUE', 'Infinity')::numeric
-                     FROM regexp_matches(bound, '-?[\d.]+|M..VALUE', 'g') AS item)
-        FROM pg_inherits JOIN pg_class AS c ON c.oid = inhrelid, pg_get_expr(c.relpartbound, c.oid) AS bound
-        WHERE inhparent = tbl)
-    SELECT coalesce(range_agg(span), '{}')
-    FROM (SELECT numrange(items[1], items[2]) FROM bounds WHERE is_range
-          UNION ALL
-          SELECT numrange(item, item, '[]') FROM bounds, unnest(items) AS item WHERE NOT is_range) AS spans (span)
+    SELECT coalesce(range_agg(numrange(low, high, ends)), '{}') FROM skgen_catalog.partition_bounds(tbl)
 $$;
 
 COMMENT ON FUNCTION skgen_catalog.values_with_a_partition(regclass) IS
@@ -89,30 +86,61 @@ $$;
 COMMENT ON FUNCTION skgen_catalog.free_table_name(oid, text, text) IS
 'The stem and suffix as a name that is not taken, with the stem shortened or a number added if need be.';
 
+CREATE OR REPLACE FUNCTION skgen_catalog.fixed_partitions(keyspace text, purpose text) RETURNS bigint
+AS 'MODULE_PATHNAME', 'skgen_fixed_partitions' LANGUAGE c STABLE;
+
+COMMENT ON FUNCTION skgen_catalog.fixed_partitions(text, text) IS
+'How many partitions a keyspace has; an error if it is open, unknown or not for the caller to see.';
+
+CREATE OR REPLACE FUNCTION skgen_catalog.lock_capacity() RETURNS bigint
+AS 'MODULE_PATHNAME', 'skgen_lock_capacity' LANGUAGE c STABLE;
+
+COMMENT ON FUNCTION skgen_catalog.lock_capacity() IS
+'How many locks the server has room for, among all its sessions.';
+
+CREATE OR REPLACE FUNCTION skgen_catalog.locks_held() RETURNS bigint
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT count(DISTINCT (locktype, relation, classid, objid)) FROM pg_locks WHERE pid = pg_backend_pid()
+$$;
+
+COMMENT ON FUNCTION skgen_catalog.locks_held() IS 'How many objects this session has locked.';
+
+-- Left to itself, the call would fail only on filling the table that all sessions share, and they with it.
+CREATE OR REPLACE FUNCTION skgen_catalog.check_lock_room(tbl regclass, partitions bigint, needed bigint)
+RETURNS void
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    capacity bigint := skgen_catalog.lock_capacity();
+BEGIN
+    IF needed > capacity THEN
+        RAISE program_limit_exceeded USING
+            MESSAGE = format('cannot create %s partitions of table %s in one transaction', partitions, tbl),
+            DETAIL = format('That takes %s locks, and the server has room for %s.', needed, capacity),
+            HINT = format('Raise max_locks_per_transaction to %s, or grow the keyspace in steps and call this after each.',
+                          ceil(1.1 * current_setting('max_locks_per_transaction')::integer * needed / capacity));
+    END IF;
+END
+$$;
+
+COMMENT ON FUNCTION skgen_catalog.check_lock_room(regclass, bigint, bigint) IS
+'Refuses to create partitions that need more locks than the server has room for.';
+
 CREATE OR REPLACE FUNCTION @extschema@.skgen_create_partitions(tbl regclass, keyspace text) RETURNS integer
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     most_partitions CONSTANT integer := 10000;
-    partitions bigint;
+    partitions bigint := skgen_catalog.fixed_partitions(keyspace, 'skgen_create_partitions'::text);
     parent pg_class;
     routing record;
     covered nummultirange;
     missing record;
     child text;
     created integer := 0;
+    locks_for_one bigint;
+    locks_for_two bigint;
 BEGIN
-    -- Raises the usual errors for a keyspace that is NULL, unknown or another's.
-    PERFORM @extschema@.skgen_partition_of(keyspace, 0);
     PERFORM skgen_catalog.lock_own_table(tbl);
-
-    SELECT k.partitions INTO partitions
-    FROM @extschema@.skgen_keyspaces AS k WHERE k.keyspace = skgen_create_partitions.keyspace;
-    IF partitions IS NULL THEN
-        RAISE object_not_in_prerequisite_state USING
-            MESSAGE = format('cannot use open keyspace "%s" for skgen_create_partitions', keyspace),
-            DETAIL = 'An open keyspace has no set number of partitions.',
-            HINT = 'Create a fixed keyspace, by giving partitions to skgen_create().';
-    ELSIF partitions > most_partitions THEN
+    IF partitions > most_partitions THEN
         RAISE program_limit_exceeded USING
             MESSAGE = format('keyspace "%s" has too many partitions to give each a table', keyspace),
             DETAIL = format('It has %s, and the limit is %s.', partitions, most_partitions),
@@ -124,7 +152,7 @@ BEGIN
     covered := skgen_catalog.values_with_a_partition(tbl);
 
     FOR missing IN
-        SELECT p.partition, lower(span) AS low, upper(span) AS high
+        SELECT p.partition, lower(span) AS low, upper(span) AS high, count(*) OVER () AS total
         FROM @extschema@.skgen_partitions AS p,
         LATERAL (SELECT CASE WHEN routing.by_range THEN numrange(p.first_key, p.max_key::numeric + 1)
                              ELSE numrange(p.partition, p.partition, '[]') END) AS spans (span)
@@ -140,13 +168,22 @@ BEGIN
         END IF;
 
         child := format('%s.%I', parent.relnamespace::regnamespace,
-                        skgen_catalog.free_table_name(parent.relnamespace, parent.relname, '_p' || missing.partition));
+                        skgen_catalog.free_table_name(parent.relnamespace, parent.relname::text, '_p' || missing.partition));
         EXECUTE format('CREATE TABLE %s PARTITION OF %s FOR VALUES %s', child, tbl, CASE
             WHEN NOT routing.by_range THEN format('IN (%s)', missing.low)
             WHEN missing.high >= routing.type_limit THEN format('FROM (%s) TO (MAXVALUE)', missing.low)
             ELSE format('FROM (%s) TO (%s)', missing.low, missing.high) END);
         EXECUTE format('ALTER TABLE %s OWNER TO %s', child, parent.relowner::regrole);
         created := created + 1;
+
+        -- A partition's locks depend on its indexes, constraints and columns, so we count those of the second.
+        IF created = 1 THEN
+            locks_for_one := skgen_catalog.locks_held();
+        ELSIF created = 2 THEN
+            locks_for_two := skgen_catalog.locks_held();
+            PERFORM skgen_catalog.check_lock_room(
+                tbl, missing.total, locks_for_two + (missing.total - 2) * (locks_for_two - locks_for_one));
+        END IF;
     END LOOP;
     RETURN created;
 END

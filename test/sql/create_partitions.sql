@@ -94,6 +94,19 @@ SELECT fails(state, format('skgen_create_partitions(%s)', arguments)) FROM (VALU
     ($$'paired', 'k'$$, '55000'), ($$'derived', 'k'$$, '55000'), ($$'elsewise', 'k'$$, '55000'),
     ($$'by_key', 'top'$$, '55000'), ($$'drawn', 'k'$$, '55000')) AS v (arguments, state);
 
+-- Each of these partitions takes a lock for each index, far more than a server has room for.
+SELECT FROM skgen_create('most', partitions => 10000);
+CREATE TABLE heavy (id bigint, note text) PARTITION BY RANGE (id);
+SELECT format('CREATE INDEX ON heavy (id)')
+FROM generate_series(0, (skgen_catalog.lock_capacity() / 10000)::int) \gexec
+SELECT (failure($$SELECT skgen_create_partitions('heavy', 'most')$$)).* \gset
+SELECT is(:'state' || left(:'hint', 31), '54000Raise max_locks_per_transaction', 'past the lock limit, it refuses before it gets there');
+
+CREATE TABLE fractions (id numeric) PARTITION BY RANGE (id);
+CREATE TABLE fractions_low PARTITION OF fractions FOR VALUES FROM ('-Infinity') TO (300.5);
+CREATE TABLE fractions_high PARTITION OF fractions FOR VALUES FROM (300.5) TO (400);
+SELECT gives(skgen_create_partitions('fractions', 'k'), '1', 'bounds may be any numbers');
+
 SELECT FROM skgen_grant('k', 'regress_other');
 SET ROLE regress_other;
 SELECT skgen_partition_of('k', 100) AS visible, (failure($$SELECT skgen_create_partitions('by_key', 'k')$$)).state \gset

@@ -99,15 +99,14 @@ CREATE OR REPLACE FUNCTION skgen_catalog.check_keys_will_rise(
 RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    partition text := format('%s.skgen_key_by(%L, %s)', '@extschema@', keyspace,
-                             skgen_catalog.column_list(value_columns));
+    arguments text := format('%L::text, %s', keyspace, skgen_catalog.column_list(value_columns));
     in_the_way boolean;
 BEGIN
     -- Raises the usual error for a keyspace that the caller may not see.
-    PERFORM @extschema@.skgen_partition_of(keyspace, 0);
+    PERFORM skgen_catalog.fixed_partitions(keyspace, 'key_by'::text);
 
-    EXECUTE (SELECT format('SELECT EXISTS (SELECT FROM %s WHERE (%I <= %s + (%s + 1.0) * %s) IS NOT TRUE)',
-                           changes, key_column, k.starting_value, partition, k.partition_size)
+    EXECUTE (SELECT format('SELECT EXISTS (SELECT FROM %s WHERE (%I <= %s + (skgen_catalog.key_by(%s) + 1.0) * %s) IS NOT TRUE)',
+                           changes, key_column, k.starting_value, arguments, k.partition_size)
              FROM @extschema@.skgen_keyspaces AS k WHERE k.keyspace = check_keys_will_rise.keyspace)
     INTO in_the_way;
 
@@ -115,13 +114,64 @@ BEGIN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('table %s has rows that later changes would not replace', changes),
             DETAIL = format('Their column "%s" is null, or above the keys that their value will get.', key_column),
-            HINT = format('Give the rows new keys, oldest first, with skgen_next(%L, %s).', keyspace, partition);
+            HINT = format('Give the rows new keys, oldest first, with skgen_next(%L, skgen_key_by(%s)).', keyspace, arguments);
     END IF;
 END
 $$;
 
 COMMENT ON FUNCTION skgen_catalog.check_keys_will_rise(regclass, text, text, text[]) IS
 'Raises an error unless each value''s next key will be above those that its rows have.';
+
+CREATE OR REPLACE FUNCTION skgen_catalog.equal_means_identical(tbl regclass, column_name text) RETURNS boolean
+AS 'MODULE_PATHNAME', 'skgen_equal_means_identical' LANGUAGE c STABLE STRICT;
+
+COMMENT ON FUNCTION skgen_catalog.equal_means_identical(regclass, text) IS
+'Is there no way to tell equal values of this column apart? There is for citext, and for 1.0 and 1.00.';
+
+CREATE OR REPLACE FUNCTION skgen_catalog.comparison_sql(tbl regclass, column_name text, greater boolean) RETURNS text
+AS 'MODULE_PATHNAME', 'skgen_comparison_sql' LANGUAGE c STABLE STRICT;
+
+COMMENT ON FUNCTION skgen_catalog.comparison_sql(regclass, text, boolean) IS
+'The condition "newer.column = latest.column", or with >, by the operator that ORDER BY would use.';
+
+-- The planner applies a condition on the DISTINCT ON columns before it picks the
+-- latest row.  That is what lets a lookup use the index.  But a condition that
+-- tells equal values apart can remove the latest row and leave an older one, so
+-- for such types the view makes sure that no newer row exists.
+CREATE OR REPLACE FUNCTION skgen_catalog.no_newer_row_sql(changes regclass, value_columns text[], newest text[])
+RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    is_newer text;
+    no_newer text := 'NOT EXISTS (SELECT FROM %s AS newer WHERE %s AND (%s))';
+    equal text;
+    equal_or_null text;
+    has_no_null text;
+BEGIN
+    IF (SELECT bool_and(skgen_catalog.equal_means_identical(changes, c)) FROM unnest(value_columns) AS c) THEN
+        RETURN NULL;
+    END IF;
+
+    FOR i IN REVERSE cardinality(newest)..1 LOOP
+        is_newer := concat(skgen_catalog.comparison_sql(changes, newest[i], true),
+                           ' OR ' || skgen_catalog.comparison_sql(changes, newest[i], false) || ' AND (' || is_newer || ')');
+    END LOOP;
+
+    -- num_nulls, because IS NULL also holds for a composite value with null fields.
+    SELECT string_agg(test, ' AND '),
+           string_agg(format('(%s OR newer.%2$I IS NULL AND num_nulls(newer.%2$I, latest.%2$I) = 2)', test, c), ' AND '),
+           format('num_nulls(%s) = 0', skgen_catalog.column_list(value_columns, 'latest.'::text))
+    INTO equal, equal_or_null, has_no_null
+    FROM unnest(value_columns) AS c, skgen_catalog.comparison_sql(changes, c, false) AS test;
+
+    -- Plain equality can be hashed or indexed.  Only a value with a NULL beside it needs the slow form.
+    RETURN format(no_newer, changes, equal, is_newer) || CASE WHEN cardinality(value_columns) = 1 THEN ''
+        ELSE format(' AND (%s OR %s)', has_no_null, format(no_newer, changes, equal_or_null, is_newer)) END;
+END
+$$;
+
+COMMENT ON FUNCTION skgen_catalog.no_newer_row_sql(regclass, text[], text[]) IS
+'A condition that the row "latest" has no newer one of its value; NULL if the columns'' types make that needless.';
 
 CREATE OR REPLACE FUNCTION skgen_catalog.create_current_view(
     default_schema text, view_name text, changes regclass, order_by text[], deleted_column text)
@@ -159,12 +209,12 @@ BEGIN
     value_list := skgen_catalog.column_list(keyed.source_columns);
     value_order := skgen_catalog.indexed_value_order(changes, keyed.source_columns, newest);
 
-    -- The planner pushes a condition on the DISTINCT ON columns down to the index.
     EXECUTE format(
         'CREATE VIEW %s WITH (security_invoker) AS
          SELECT * FROM (SELECT DISTINCT ON (%s) * FROM %s ORDER BY %s, %s) AS latest %s',
         view_name, value_list, changes, coalesce(value_order, value_list), newest_first,
-        'WHERE ' || quote_ident(deleted_column) || ' IS NOT TRUE');
+        'WHERE ' || nullif(concat_ws(' AND ', quote_ident(deleted_column) || ' IS NOT TRUE',
+                                     skgen_catalog.no_newer_row_sql(changes, keyed.source_columns, newest)), ''));
     EXECUTE format('COMMENT ON VIEW %s IS %L', view_name,
                    format('The current row of %s for each (%s).', changes, value_list));
 

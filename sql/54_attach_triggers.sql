@@ -56,7 +56,8 @@ BEGIN
         seen := seen || column_name;
     END LOOP;
 
-    -- Two keys may share a partition column, but nothing else is shared.
+    -- Two keys may share a partition column: the second checks what the first stored.
+    -- Any other column filled twice would look supplied to the second attachment.
     SELECT * INTO other
     FROM skgen_catalog.related_attachments(tbl)
     WHERE key_column = ANY (filled) OR partition_column = filled[1];
@@ -108,52 +109,6 @@ $$;
 COMMENT ON FUNCTION skgen_catalog.check_arrives_null(regclass, text) IS
 'Refuses a column that would not reach the trigger as NULL when an insert leaves it out.';
 
--- "~" sorts after the user's own triggers, which may change the columns that are read.
-CREATE OR REPLACE FUNCTION skgen_catalog.last_trigger_name(tbl regclass, key_column text, reads_columns boolean)
-RETURNS name
-LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
-    SELECT format('%sskgen_%s_%s',
-                  CASE WHEN reads_columns OR bool_or(starts_with(tgname, '~skgen_')) THEN '~' END,
-                  to_char(coalesce(max(substring(tgname FROM '^~?skgen_([0-9]{3})_')::int), 0) + 1, 'FM000'),
-                  key_column)::name
-    FROM pg_trigger
-    WHERE tgrelid = tbl
-$$;
-
-COMMENT ON FUNCTION skgen_catalog.last_trigger_name(regclass, text, boolean) IS
-'A name that makes a trigger fire after those of all the table''s attachments.';
-
-CREATE OR REPLACE FUNCTION skgen_catalog.fire_readers_after(attached regclass, chain text[]) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    reader text;
-BEGIN
-    FOR reader IN
-        SELECT r.key_column
-        FROM skgen_catalog.attachments(attached) AS w, skgen_catalog.attachments(attached) AS r
-        WHERE w.key_column = chain[1] AND r.key_column <> w.key_column
-          AND (w.key_column = ANY (r.source_columns)
-               OR w.partition_column = ANY (r.source_columns)
-                  AND (w.strategy = 'parent' OR w.partition_column <> ALL (w.source_columns)))
-    LOOP
-        IF reader = ANY (chain) THEN
-            RAISE invalid_parameter_value USING
-                MESSAGE = format('attachments of columns "%s" and "%s" of table %s depend on each other',
-                                 reader, chain[1], attached),
-                HINT = 'Give one of them a strategy that does not read what the other fills.';
-        END IF;
-        EXECUTE (SELECT format('ALTER TRIGGER %I ON %s RENAME TO %I', a.trigger_name, a.tbl,
-                               skgen_catalog.last_trigger_name(a.tbl, reader, true))
-                 FROM skgen_catalog.attachments(attached) AS a
-                 WHERE a.key_column = reader);
-        PERFORM skgen_catalog.fire_readers_after(attached, reader || chain);
-    END LOOP;
-END
-$$;
-
-COMMENT ON FUNCTION skgen_catalog.fire_readers_after(regclass, text[]) IS
-'Renames the triggers that read what the attachment of column chain[1] fills, so that they fire after it.';
-
 CREATE OR REPLACE FUNCTION skgen_catalog.column_list(columns text[], prefix text DEFAULT '') RETURNS text
 LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT string_agg(prefix || quote_ident(name), ', ' ORDER BY place)
@@ -168,13 +123,15 @@ CREATE OR REPLACE FUNCTION skgen_catalog.create_trigger(
 RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+    -- The numbers in the names give the order only if all have the same prefix.
+    PERFORM skgen_catalog.order_triggers(tbl);
     EXECUTE format(
         'CREATE TRIGGER %I BEFORE INSERT ON %s FOR EACH ROW WHEN (true OR ROW(%s) IS NULL%s) '
         'EXECUTE FUNCTION skgen_catalog.%s',
         skgen_catalog.last_trigger_name(tbl, filled[1], cardinality(sources) > 0), tbl,
-        skgen_catalog.column_list(filled, 'NEW.'),
+        skgen_catalog.column_list(filled, 'NEW.'::text),
         ' OR ROW(' || coalesce(quote_literal(parent) || '::regclass, ', '')
-                   || skgen_catalog.column_list(sources, 'NEW.') || ') IS NULL',
+                   || skgen_catalog.column_list(sources, 'NEW.'::text) || ') IS NULL',
         call);
     PERFORM skgen_catalog.fire_readers_after(tbl, filled[1:1]);
 END

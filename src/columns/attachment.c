@@ -38,6 +38,7 @@
 
 #include "catalog/tables.h"
 #include "columns/attachment.h"
+#include "columns/trigger_order.h"
 #include "compat.h"
 
 #define MAX_TRIGGER_ARGUMENTS 3
@@ -82,6 +83,12 @@ condition_tree(const char *condition)
 	cache[i].condition = pstrdup(condition);
 	MemoryContextSwitchTo(caller);
 	return cache[i].tree;
+}
+
+static bool
+is_constant_true(const Node *node)
+{
+	return IsA(node, Const) && DatumGetBool(((const Const *) node)->constvalue);
 }
 
 /* The items of "ROW(...) IS NULL"; NIL for any other expression. */
@@ -162,7 +169,9 @@ parse_condition(Attachment *attachment, const char *condition)
 	if (condition == NULL)
 		return false;
 	either = (const BoolExpr *) condition_tree(condition);
-	if (!IsA(either, BoolExpr) || list_length(either->args) != (has_sources ? 3 : 2))
+	if (!IsA(either, BoolExpr) || either->boolop != OR_EXPR ||
+		list_length(either->args) != (has_sources ? 3 : 2) ||
+		!is_constant_true(linitial(either->args)))
 		return false;
 
 	filled = column_numbers(row_items(lsecond(either->args)));
@@ -281,6 +290,7 @@ attachment_being_fired(const TriggerData *data, bool line_numbers)
 					   trigger->tgname, RelationGetRelationName(data->tg_relation)),
 				errhint("Drop the trigger, and call %s instead.",
 						line_numbers ? "skgen_attach_line_numbers" : "skgen_attach"));
+	trigger_order_require(data);
 	if (trigger->tgisclone)
 		locate_trigger(trigger->tgoid, &attachment->cloned_from);
 	return attachment;

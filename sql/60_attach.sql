@@ -28,6 +28,7 @@ DECLARE
     filled text[] := ARRAY[key_column] || array_remove(ARRAY[partition_column], NULL);
     sources text[] := array_remove(ARRAY[partition_from, related_key], NULL)
                       || ARRAY(SELECT unnest(key_by));
+    -- The columns that must reach the trigger as NULL.
     computed text[] := ARRAY[key_column] || array_remove(filled[2:], partition_from);
     routing text[];
 BEGIN
@@ -64,7 +65,7 @@ BEGIN
 
     routing := skgen_catalog.routing_columns(tbl, computed);
     IF cardinality(routing) = 1 AND strategy = 'round_robin' THEN
-        EXECUTE format('ALTER TABLE %1$s ALTER COLUMN %2$I SET DEFAULT skgen_catalog.%3$s(%4$L, %1$L)',
+        EXECUTE format('ALTER TABLE %1$s ALTER COLUMN %2$I SET DEFAULT skgen_catalog.%3$s(%4$L::text, %1$L::regclass)',
                        tbl, routing[1],
                        CASE routing[1] WHEN key_column THEN 'routing_key' ELSE 'routing_partition' END,
                        keyspace);
@@ -72,7 +73,9 @@ BEGIN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('cannot fill column "%s", because table %s is partitioned by it', routing[1], tbl),
             DETAIL = 'A row is routed to its partition before a trigger can look at it, so the insert has to compute this column.',
-            HINT = skgen_catalog.routed_insert_sql(tbl, key_column);
+            HINT = 'Partition the table by other columns, or leave it unattached and draw in the statement: '
+                   'INSERT INTO tbl (part, id) SELECT p, skgen_next(keyspace, p) FROM ... '
+                   'The manual''s "Partitioned tables" gives p for each strategy.';
     END IF;
 
     -- Last, because a rollback would not move the keyspace back.

@@ -8,6 +8,7 @@
 #include "utils/guc.h"
 
 #include "api/planner.h"
+#include "attach/ordered_batch.h"
 #include "catalog/rights.h"
 #include "draw/claims.h"
 #include "draw/local_partitions.h"
@@ -25,5 +26,6 @@ _PG_init(void)
 	claims_init();
 	local_partitions_init();
 	planner_init();
+	ordered_batch_init();
 	MarkGUCPrefixReserved("skgen");
 }

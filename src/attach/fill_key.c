@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
 #include "access/table.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
@@ -11,12 +12,16 @@
 #include "utils/rel.h"
 
 #include "attach/key_by.h"
+#include "attach/ordered_batch.h"
 #include "attach/parent.h"
+#include "attach/reach.h"
 #include "attach/routing.h"
+#include "citus/citus.h"
 #include "columns/attachment.h"
 #include "columns/integer_column.h"
 #include "columns/lookup.h"
 #include "columns/rows.h"
+#include "columns/splice.h"
 #include "draw/draw.h"
 
 /* What one statement keeps for one attachment of one table or partition. */
@@ -28,8 +33,10 @@ typedef struct KeyFiller
 	Oid owner;
 	MemoryContext context;
 	DrawState draw;
+	bool in_ordered_batch;
 
 	IntegerColumn key;
+	Splice key_splice;		 /* if the key is all that there is to fill */
 	IntegerColumn partition; /* if the attachment has one */
 	RelatedKeyspace own;	 /* to locate supplied keys */
 
@@ -61,11 +68,16 @@ make_filler(Relation table, const Attachment *attachment)
 {
 	KeyFiller *filler = palloc0(sizeof(KeyFiller));
 
+	citus_require_whole_table(attachment->table, "attach a keyspace to");
+	if (attachment->strategy == STRATEGY_PARENT)
+		citus_require_whole_table(attachment->parent, "follow a parent in");
+
 	filler->attachment = attachment;
 	filler->table = table;
 	filler->root = attachment_root(attachment);
 	filler->owner = table_owner(filler->root);
 	filler->context = CurrentMemoryContext;
+	filler->in_ordered_batch = ordered_batch_is_running();
 	filler->own.name = attachment->keyspace;
 	filler->related.name = attachment->related_keyspace;
 
@@ -73,6 +85,9 @@ make_filler(Relation table, const Attachment *attachment)
 	if (attachment->partition_column != InvalidAttrNumber)
 		integer_column_init(&filler->partition, attachment->table,
 							attachment->partition_column);
+	else
+		splice_init(&filler->key_splice, RelationGetDescr(table),
+					attachment->key_column);
 
 	if (attachment->strategy == STRATEGY_PARTITION_FROM ||
 		attachment->strategy == STRATEGY_RELATED_KEY)
@@ -83,7 +98,7 @@ make_filler(Relation table, const Attachment *attachment)
 	return filler;
 }
 
-static DrawState *
+static inline DrawState *
 ready_state(KeyFiller *filler)
 {
 	if (unlikely(!draw_is_ready(&filler->draw, filler->owner)))
@@ -91,12 +106,15 @@ ready_state(KeyFiller *filler)
 	return &filler->draw;
 }
 
-static int64
-read_source(const KeyFiller *filler, TupleTableSlot *row)
+/* From the tuple, because the slot would take apart all the columns before it. */
+static pg_attribute_always_inline int64
+read_source(const KeyFiller *filler, const TriggerData *data)
 {
-	int64 value;
+	bool isnull;
+	Datum value = heap_getattr(data->tg_trigtuple, filler->source.number,
+							   RelationGetDescr(filler->table), &isnull);
 
-	if (!integer_column_read(&filler->source, row, &value))
+	if (unlikely(isnull))
 		ereport(
 			ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
 			errmsg("column \"%s\" of table \"%s\" must not be null",
@@ -106,13 +124,13 @@ read_source(const KeyFiller *filler, TupleTableSlot *row)
 					  column_name_of(filler->table, filler->key.number)),
 			errhint("Supply a value for it, or the row's own key."),
 			errtablecol(filler->table, filler->source.number));
-	return value;
+	return integer_column_value(&filler->source, value);
 }
 
-static int64
-partition_of_related_key(KeyFiller *filler, TupleTableSlot *row)
+static pg_noinline int64
+partition_of_related_key(KeyFiller *filler, const TriggerData *data)
 {
-	int64 key = read_source(filler, row);
+	int64 key = read_source(filler, data);
 	int64 partition;
 
 	if (!related_keyspace_locate(&filler->related, filler->owner, key, &partition))
@@ -128,7 +146,7 @@ partition_of_related_key(KeyFiller *filler, TupleTableSlot *row)
 	return partition;
 }
 
-static int64
+static pg_noinline int64
 partition_of_parent(KeyFiller *filler, TupleTableSlot *row)
 {
 	if (filler->parent == NULL)
@@ -142,7 +160,7 @@ partition_of_parent(KeyFiller *filler, TupleTableSlot *row)
 							&ready_state(filler)->handle.keyspace->layout);
 }
 
-static int64
+static pg_noinline int64
 partition_of_values(KeyFiller *filler, TupleTableSlot *row)
 {
 	const Keyspace *keyspace;
@@ -162,19 +180,19 @@ partition_of_values(KeyFiller *filler, TupleTableSlot *row)
 	return key_by_partition(&keyspace->layout, hash);
 }
 
-static int64
-choose_partition(KeyFiller *filler, TupleTableSlot *row)
+static pg_attribute_always_inline int64
+choose_partition(KeyFiller *filler, const TriggerData *data)
 {
 	switch (filler->attachment->strategy)
 	{
 		case STRATEGY_PARTITION_FROM:
-			return read_source(filler, row);
+			return read_source(filler, data);
 		case STRATEGY_PARENT:
-			return partition_of_parent(filler, row);
+			return partition_of_parent(filler, data->tg_trigslot);
 		case STRATEGY_RELATED_KEY:
-			return partition_of_related_key(filler, row);
+			return partition_of_related_key(filler, data);
 		case STRATEGY_KEY_BY:
-			return partition_of_values(filler, row);
+			return partition_of_values(filler, data->tg_trigslot);
 		default:
 			return draw_turn(ready_state(filler));
 	}
@@ -196,17 +214,20 @@ refuse_partition(const KeyFiller *filler, int64 given, int64 expected)
 }
 
 /* A partition that the row brings takes the place of a turn, but of nothing else. */
-static int64
-draw_key(KeyFiller *filler, TupleTableSlot *row, bool has_partition, int64 *partition)
+static pg_attribute_always_inline int64
+draw_key(KeyFiller *filler, const TriggerData *data, bool has_partition,
+		 int64 *partition)
 {
 	if (filler->attachment->strategy != STRATEGY_ROUND_ROBIN)
 	{
-		int64 chosen = choose_partition(filler, row);
+		int64 chosen = choose_partition(filler, data);
 
 		if (has_partition && *partition != chosen)
 			refuse_partition(filler, *partition, chosen);
 		*partition = chosen;
 	}
+	else if (!has_partition && unlikely(filler->in_ordered_batch))
+		*partition = ordered_batch_turn(ready_state(filler));
 	else if (!has_partition)
 		return draw_in_turn(ready_state(filler), partition);
 
@@ -215,13 +236,13 @@ draw_key(KeyFiller *filler, TupleTableSlot *row, bool has_partition, int64 *part
 
 /* The partition to store beside a supplied key. */
 static int64
-partition_of_supplied_key(KeyFiller *filler, TupleTableSlot *row, int64 key)
+partition_of_supplied_key(KeyFiller *filler, const TriggerData *data, int64 key)
 {
 	int64 partition;
 
 	if (related_keyspace_locate(&filler->own, filler->owner, key, &partition))
 		return partition;
-	return choose_partition(filler, row);
+	return choose_partition(filler, data);
 }
 
 /*
@@ -250,9 +271,10 @@ check_routing(const KeyFiller *filler, RoutedBy routed_by)
 			errtablecol(filler->table, routing));
 }
 
-static HeapTuple
-fill_row(KeyFiller *filler, HeapTuple tuple, TupleTableSlot *row)
+static pg_noinline HeapTuple
+fill_row(KeyFiller *filler, const TriggerData *data)
 {
+	TupleTableSlot *row = data->tg_trigslot;
 	bool stores_partition = filler->partition.number != InvalidAttrNumber;
 	int64 key = 0;
 	int64 partition = 0;
@@ -262,7 +284,6 @@ fill_row(KeyFiller *filler, HeapTuple tuple, TupleTableSlot *row)
 	Datum values[2];
 	int count = 0;
 
-	slot_getallattrs(row);
 	has_key = integer_column_read(&filler->key, row, &key);
 	has_partition =
 		stores_partition && integer_column_read(&filler->partition, row, &partition);
@@ -273,12 +294,12 @@ fill_row(KeyFiller *filler, HeapTuple tuple, TupleTableSlot *row)
 		if (has_partition)
 			check_routing(filler, routed_by);
 		else if (stores_partition)
-			partition = partition_of_supplied_key(filler, row, key);
+			partition = partition_of_supplied_key(filler, data, key);
 		draw_supplied_key(ready_state(filler), key, GetUserId());
 	}
 	else
 	{
-		key = draw_key(filler, row, has_partition, &partition);
+		key = draw_key(filler, data, has_partition, &partition);
 		columns[count] = filler->key.number;
 		values[count++] = integer_column_datum(&filler->key, filler->table, key);
 	}
@@ -290,25 +311,47 @@ fill_row(KeyFiller *filler, HeapTuple tuple, TupleTableSlot *row)
 			integer_column_datum(&filler->partition, filler->table, partition);
 	}
 
-	return count == 0 ? tuple : row_with_values(row, count, columns, values);
+	return count == 0 ? data->tg_trigtuple
+					  : row_with_values(row, count, columns, values);
+}
+
+static pg_noinline KeyFiller *
+start_filling(FunctionCallInfo fcinfo)
+{
+	TriggerData *data = attachment_trigger_data(fcinfo);
+	MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
+	KeyFiller *filler =
+		make_filler(data->tg_relation, attachment_being_fired(data, false));
+
+	MemoryContextSwitchTo(caller);
+
+	/*
+	 * The WHEN clause is always true, and now that we have read it, testing it
+	 * for each row is a waste.  The trigger is this statement's own copy.
+	 */
+	data->tg_trigger->tgqual = NULL;
+
+	return fcinfo->flinfo->fn_extra = filler;
 }
 
 PG_FUNCTION_INFO_V1(skgen_fill_key);
 Datum
 skgen_fill_key(PG_FUNCTION_ARGS)
 {
-	TriggerData *data = attachment_trigger_data(fcinfo);
+	const TriggerData *data = (TriggerData *) fcinfo->context;
+	KeyFiller *filler = fcinfo->flinfo->fn_extra;
+	int64 partition = 0;
+	int64 key;
 
-	if (fcinfo->flinfo->fn_extra == NULL)
-	{
-		MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
+	if (unlikely(filler == NULL))
+		filler = start_filling(fcinfo);
+	if (unlikely(!splice_open(&filler->key_splice, data)))
+		return PointerGetDatum(fill_row(filler, data));
 
-		fcinfo->flinfo->fn_extra =
-			make_filler(data->tg_relation, attachment_being_fired(data, false));
-		MemoryContextSwitchTo(caller);
-	}
-	return PointerGetDatum(
-		fill_row(fcinfo->flinfo->fn_extra, data->tg_trigtuple, data->tg_trigslot));
+	key = draw_key(filler, data, false, &partition);
+	splice_store(&filler->key_splice, data,
+				 integer_column_datum(&filler->key, filler->table, key));
+	return PointerGetDatum(data->tg_trigtuple);
 }
 
 /*
@@ -322,14 +365,16 @@ skgen_check_attachment(PG_FUNCTION_ARGS)
 	const Attachment *attachment = attachment_from_arguments(fcinfo, false);
 	Relation table = table_open(attachment->table, AccessShareLock);
 	const Keyspace *keyspace = keyspace_get(attachment->keyspace);
+	const char *followed = attachment->related_keyspace;
 
 	make_filler(table, attachment);
 	if (attachment->strategy == STRATEGY_PARENT)
-		parent_link_open(table, attachment);
+		followed = parent_link_keyspace(parent_link_open(table, attachment));
 	else if (attachment->strategy == STRATEGY_RELATED_KEY)
-		keyspace_get(attachment->related_keyspace);
+		keyspace_get(followed);
 	else if (attachment->strategy == STRATEGY_KEY_BY)
 		keyspace_require_fixed(keyspace, "key_by");
+	reach_check(attachment, keyspace, followed ? keyspace_find(followed) : NULL);
 
 	table_close(table, AccessShareLock);
 	PG_RETURN_VOID();

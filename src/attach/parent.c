@@ -2,7 +2,7 @@
  * parent.c
  *		The partition of the row that a foreign key points to.
  *
- * Usually the foreign key's own values tell: they hold the parent's stored
+ * Usually the foreign key's own values decide it: they hold the parent's stored
  * partition, or its key.  The parent is then not read at all, and a missing one
  * is left for the constraint to report.  Otherwise we query the parent as the
  * child's owner, who thus learns nothing that it could not select.  As in a
@@ -43,18 +43,23 @@ struct ParentLink
 	IntegerColumn key;
 	RelatedKeyspace keyspace;
 
-	/* In the child: the column of the foreign key that tells the partition. */
-	IntegerColumn telling;
-	bool tells_key;
+	/*
+	 * In the child: the column of the foreign key, if any, from which the
+	 * partition follows without reading the parent.  It refers either to the
+	 * parent's stored partition or to its key.
+	 */
+	IntegerColumn deciding;
+	bool deciding_is_key;
 
 	/*
 	 * A foreign key of (partition, key) can include the child's own partition
-	 * column, which is NULL until we fill it.
+	 * column, which is NULL until we fill it.  This is that column, and its
+	 * position in the foreign key.
 	 */
-	int blank_position;
-	IntegerColumn blank;
+	IntegerColumn own_partition;
+	int own_partition_position;
 
-	SPIPlanPtr plans[2]; /* with and without the blank column */
+	SPIPlanPtr plans[2]; /* for a parent in a given partition, and in any */
 	ParentMemo *memo;	 /* of the partitions that were looked up */
 };
 
@@ -82,7 +87,7 @@ parent_link_open(Relation child, const Attachment *attachment)
 	ParentLink *link = palloc0(sizeof(ParentLink));
 	Relation parent;
 	ParentKeys keys;
-	int telling;
+	int deciding_position;
 
 	link->child = child;
 	link->owner = table_owner(attachment_root(attachment));
@@ -95,13 +100,14 @@ parent_link_open(Relation child, const Attachment *attachment)
 	keys = parent_keys_find(parent, &link->foreign_key);
 	table_close(parent, NoLock);
 
-	link->blank_position =
+	link->own_partition_position =
 		position_in(attachment->sources, attachment->partition_column);
-	if (link->blank_position != NO_POSITION)
+	if (link->own_partition_position != NO_POSITION)
 	{
-		integer_column_init(&link->blank, attachment->table,
+		integer_column_init(&link->own_partition, attachment->table,
 							attachment->partition_column);
-		keys.partition_column = link->foreign_key.parent_columns[link->blank_position];
+		keys.partition_column =
+			link->foreign_key.parent_columns[link->own_partition_position];
 	}
 
 	if (keys.partition_column == InvalidAttrNumber && keys.keyspace == NULL)
@@ -121,14 +127,22 @@ parent_link_open(Relation child, const Attachment *attachment)
 		integer_column_init(&link->key, link->parent, keys.key_column);
 	link->keyspace.name = keys.keyspace;
 
-	link->tells_key = keys.partition_column == InvalidAttrNumber ||
-					  link->blank_position != NO_POSITION;
-	telling = foreign_key_position(
-		&link->foreign_key, link->tells_key ? keys.key_column : keys.partition_column);
-	if (telling != NO_POSITION)
-		integer_column_init(&link->telling, attachment->table,
-							list_nth_int(attachment->sources, telling));
+	link->deciding_is_key = keys.partition_column == InvalidAttrNumber ||
+							link->own_partition_position != NO_POSITION;
+	deciding_position = foreign_key_position(
+		&link->foreign_key,
+		link->deciding_is_key ? keys.key_column : keys.partition_column);
+	if (deciding_position != NO_POSITION)
+		integer_column_init(&link->deciding, attachment->table,
+							list_nth_int(attachment->sources, deciding_position));
 	return link;
+}
+
+/* The keyspace of the parent's keys, or NULL. */
+const char *
+parent_link_keyspace(const ParentLink *link)
+{
+	return link->keyspace.name;
 }
 
 static Oid
@@ -147,7 +161,7 @@ parent_column_sql(const ParentLink *link, AttrNumber column)
 }
 
 static char *
-build_query(const ParentLink *link, bool skip_blank)
+build_query(const ParentLink *link, bool any_partition)
 {
 	const char *joiner = " WHERE ";
 	StringInfoData query;
@@ -164,7 +178,7 @@ build_query(const ParentLink *link, bool skip_blank)
 	{
 		AttrNumber column = link->foreign_key.parent_columns[i];
 
-		if (skip_blank && i == link->blank_position)
+		if (any_partition && i == link->own_partition_position)
 			continue;
 		appendStringInfoString(&query, joiner);
 		generate_operator_clause(&query, parent_column_sql(link, column),
@@ -177,13 +191,13 @@ build_query(const ParentLink *link, bool skip_blank)
 }
 
 static SPIPlanPtr
-get_plan(const ParentLink *link, bool skip_blank)
+get_plan(const ParentLink *link, bool any_partition)
 {
 	Oid types[INDEX_MAX_KEYS];
 
 	for (int i = 0; i < link->foreign_key.count; i++)
 		types[i] = reference_type(link, i);
-	return kept_plan(build_query(link, skip_blank), link->foreign_key.count, types);
+	return kept_plan(build_query(link, any_partition), link->foreign_key.count, types);
 }
 
 static int
@@ -242,7 +256,7 @@ partition_of_result(ParentLink *link)
 
 /* False if no parent has these values. */
 static bool
-look_up(ParentLink *link, Datum *values, bool skip_blank, int64 *partition)
+look_up(ParentLink *link, Datum *values, bool any_partition, int64 *partition)
 {
 	char nulls[INDEX_MAX_KEYS];
 	Oid caller;
@@ -251,8 +265,8 @@ look_up(ParentLink *link, Datum *values, bool skip_blank, int64 *partition)
 	bool found;
 
 	memset(nulls, ' ', sizeof(nulls));
-	if (skip_blank)
-		nulls[link->blank_position] = 'n';
+	if (any_partition)
+		nulls[link->own_partition_position] = 'n';
 
 	SPI_connect();
 	GetUserIdAndSecContext(&caller, &security_context);
@@ -261,27 +275,31 @@ look_up(ParentLink *link, Datum *values, bool skip_blank, int64 *partition)
 							   SECURITY_RESTRICTED_OPERATION | SECURITY_NOFORCE_RLS);
 	nest_level = NewGUCNestLevel();
 
-	/* Only a policy can bring in code that follows the inserter's path. */
+	/*
+	 * The query qualifies all its names, but a policy's functions may not, and
+	 * must not run as the owner under the inserter's search_path.  Setting it is
+	 * slow, so we do that only where there are policies.
+	 */
 	if (check_enable_rls(link->parent, InvalidOid, true) == RLS_ENABLED)
 		set_config_option("search_path", "pg_catalog, pg_temp", PGC_USERSET,
 						  PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
 
-	if (link->plans[skip_blank] == NULL)
-		link->plans[skip_blank] = get_plan(link, skip_blank);
+	if (link->plans[any_partition] == NULL)
+		link->plans[any_partition] = get_plan(link, any_partition);
 
 	/* Not read-only, so as to see a parent that this statement inserted. */
-	SPI_execute_plan(link->plans[skip_blank], values, nulls, false, 2);
+	SPI_execute_plan(link->plans[any_partition], values, nulls, false, 2);
 
 	AtEOXact_GUC(false, nest_level);
 	SetUserIdAndSecContext(caller, security_context);
 
-	if (skip_blank && SPI_processed > 1)
+	if (any_partition && SPI_processed > 1)
 		ereport(ERROR, errcode(ERRCODE_CARDINALITY_VIOLATION),
 				errmsg("new row of table \"%s\" has more than one possible parent",
 					   RelationGetRelationName(link->child)),
 				errdetail_reference(link, "is in several partitions of"),
 				errhint("Supply column \"%s\".",
-						column_name_of(link->child, link->blank.number)));
+						column_name_of(link->child, link->own_partition.number)));
 	found = SPI_processed > 0;
 	if (found)
 		*partition = partition_of_result(link);
@@ -291,12 +309,12 @@ look_up(ParentLink *link, Datum *values, bool skip_blank, int64 *partition)
 
 /* The partition that the foreign key's values point to, if they do. */
 static bool
-deduce(ParentLink *link, TupleTableSlot *row, int64 *partition)
+partition_from_reference(ParentLink *link, TupleTableSlot *row, int64 *partition)
 {
-	if (link->telling.number == InvalidAttrNumber ||
-		!integer_column_read(&link->telling, row, partition))
+	if (link->deciding.number == InvalidAttrNumber ||
+		!integer_column_read(&link->deciding, row, partition))
 		return false;
-	return !link->tells_key ||
+	return !link->deciding_is_key ||
 		   related_keyspace_locate(&link->keyspace, link->owner, *partition, partition);
 }
 
@@ -305,16 +323,16 @@ deduce(ParentLink *link, TupleTableSlot *row, int64 *partition)
  * of its key first, which is wrong only for keys that came from elsewhere.
  */
 static bool
-look_up_without_partition(ParentLink *link, TupleTableSlot *row, int64 *partition)
+look_up_in_any_partition(ParentLink *link, TupleTableSlot *row, int64 *partition)
 {
 	Datum values[INDEX_MAX_KEYS];
 	int64 guess;
 
 	memcpy(values, link->reference.values, link->foreign_key.count * sizeof(Datum));
-	if (deduce(link, row, &guess))
+	if (partition_from_reference(link, row, &guess))
 	{
-		values[link->blank_position] =
-			integer_column_datum(&link->blank, link->child, guess);
+		values[link->own_partition_position] =
+			integer_column_datum(&link->own_partition, link->child, guess);
 		if (look_up(link, values, false, partition))
 			return true;
 	}
@@ -329,7 +347,7 @@ require_reference(const ParentLink *link)
 		AttrNumber column = list_nth_int(link->reference.columns, i);
 
 		if (link->reference.nulls[i] &&
-			(i != link->blank_position || link->foreign_key.count == 1))
+			(i != link->own_partition_position || link->foreign_key.count == 1))
 			ereport(
 				ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
 				errmsg("new row of table \"%s\" has no parent",
@@ -352,8 +370,8 @@ read_partition(ParentLink *link, TupleTableSlot *row)
 	if (remembered != NULL)
 		return *remembered;
 
-	if (link->blank_position != NO_POSITION
-			? !look_up_without_partition(link, row, &partition)
+	if (link->own_partition_position != NO_POSITION
+			? !look_up_in_any_partition(link, row, &partition)
 			: !look_up(link, link->reference.values, false, &partition))
 		ereport(ERROR, errcode(ERRCODE_FOREIGN_KEY_VIOLATION),
 				errmsg("parent of a new row of table \"%s\" does not exist",
@@ -376,11 +394,16 @@ parent_partition(ParentLink *link, TupleTableSlot *row, const Layout *child_layo
 	column_values_read(&link->reference, row);
 	require_reference(link);
 
-	if (link->blank_position != NO_POSITION)
-		is_known = integer_column_read(&link->blank, row, &partition);
+	if (link->own_partition_position != NO_POSITION)
+		is_known = integer_column_read(&link->own_partition, row, &partition);
 	else
-		/* A partition that the child lacks more likely means a wrong parent. */
-		is_known = deduce(link, row, &partition) &&
+	{
+		/*
+		 * If the child's keyspace lacks the partition, the likely cause is a
+		 * parent that does not exist.  Look it up, so that the error says so.
+		 */
+		is_known = partition_from_reference(link, row, &partition) &&
 				   layout_range(child_layout, partition, &range);
+	}
 	return is_known ? partition : read_partition(link, row);
 }

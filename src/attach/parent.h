@@ -21,6 +21,7 @@ extern bool related_keyspace_locate(RelatedKeyspace *related, Oid role, int64 ke
 									int64 *partition);
 
 extern ParentLink *parent_link_open(Relation child, const Attachment *attachment);
+extern const char *parent_link_keyspace(const ParentLink *link);
 extern int64 parent_partition(ParentLink *link, TupleTableSlot *row,
 							  const Layout *child_layout);
 

@@ -15,7 +15,7 @@ typedef struct ForeignKey
 	Oid operators[INDEX_MAX_KEYS];			   /* parent = child */
 } ForeignKey;
 
-/* Where a parent row tells its partition.  Either column may be missing. */
+/* Where the partition of a parent row is found.  Either column may be missing. */
 typedef struct ParentKeys
 {
 	AttrNumber partition_column;

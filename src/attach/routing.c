@@ -14,6 +14,7 @@
 #include "utils/fmgrprotos.h"
 #include "utils/lsyscache.h"
 
+#include "attach/ordered_batch.h"
 #include "attach/routing.h"
 #include "catalog/tables.h"
 #include "columns/attachment.h"
@@ -26,9 +27,13 @@ typedef struct RoutingCall
 	Oid caller;
 	Oid owner;
 	DrawState draw;
+	bool in_ordered_batch;
 } RoutingCall;
 
-/* What a default gave the row now on its way to the trigger. */
+/*
+ * What a default gave the row now on its way to the trigger, which could not
+ * otherwise tell that value from one that the insert supplied.
+ */
 static struct
 {
 	Oid table;
@@ -92,8 +97,8 @@ may_insert(Oid table)
 }
 
 /* The arguments are the keyspace and the table. */
-static DrawState *
-owners_state(FunctionCallInfo fcinfo)
+static RoutingCall *
+ready_call(FunctionCallInfo fcinfo)
 {
 	RoutingCall *call = fcinfo->flinfo->fn_extra;
 	Oid table = PG_GETARG_OID(1);
@@ -105,7 +110,7 @@ owners_state(FunctionCallInfo fcinfo)
 	if (call->table == table && call->caller == GetUserId() &&
 		draw_is_ready(&call->draw, call->owner) &&
 		keyspace_arg_is(fcinfo, call->draw.handle.keyspace->name))
-		return &call->draw;
+		return call;
 
 	keyspace = keyspace_name_arg(fcinfo);
 	if (!takes_turns_in(table, keyspace))
@@ -121,17 +126,20 @@ owners_state(FunctionCallInfo fcinfo)
 	call->table = InvalidOid;
 	call->caller = GetUserId();
 	call->owner = table_owner(table);
+	call->in_ordered_batch = ordered_batch_is_running();
 	draw_open(&call->draw, keyspace, call->owner);
 	call->table = table;
-	return &call->draw;
+	return call;
 }
 
 PG_FUNCTION_INFO_V1(skgen_routing_key);
 Datum
 skgen_routing_key(PG_FUNCTION_ARGS)
 {
+	RoutingCall *call = ready_call(fcinfo);
 	int64 partition;
-	int64 key = draw_in_turn(owners_state(fcinfo), &partition);
+	int64 key = call->in_ordered_batch ? ordered_batch_key(&call->draw)
+									   : draw_in_turn(&call->draw, &partition);
 
 	PG_RETURN_INT64(note_choice(fcinfo, ROUTED_BY_DEFAULT_KEY, key));
 }
@@ -140,7 +148,9 @@ PG_FUNCTION_INFO_V1(skgen_routing_partition);
 Datum
 skgen_routing_partition(PG_FUNCTION_ARGS)
 {
-	int64 partition = draw_turn(owners_state(fcinfo));
+	RoutingCall *call = ready_call(fcinfo);
+	int64 partition = call->in_ordered_batch ? ordered_batch_turn(&call->draw)
+											 : draw_turn(&call->draw);
 
 	PG_RETURN_INT64(note_choice(fcinfo, ROUTED_BY_DEFAULT_PARTITION, partition));
 }

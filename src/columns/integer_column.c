@@ -37,12 +37,6 @@ integer_column_init(IntegerColumn *column, Oid table, AttrNumber number)
 	};
 }
 
-int64
-integer_column_value(const IntegerColumn *column, Datum datum)
-{
-	return integer_from_datum(datum, column->base_type);
-}
-
 /* False if the column is NULL. */
 bool
 integer_column_read(const IntegerColumn *column, TupleTableSlot *row, int64 *value)
@@ -55,9 +49,9 @@ integer_column_read(const IntegerColumn *column, TupleTableSlot *row, int64 *val
 	return !isnull;
 }
 
-/* A value fit to store.  Nothing after a trigger would check its domain. */
+/* The checks of integer_column_datum(), which a plain bigint needs none of. */
 Datum
-integer_column_datum(IntegerColumn *column, Relation table, int64 value)
+integer_column_checked_datum(IntegerColumn *column, Relation table, int64 value)
 {
 	Datum datum = column->base_type == INT2OID	 ? Int16GetDatum((int16) value)
 				  : column->base_type == INT4OID ? Int32GetDatum((int32) value)

@@ -50,27 +50,32 @@ SELECT results_eq('INSERT INTO tenants (tenant) VALUES (1), (0), (1) RETURNING i
 SELECT results_eq('INSERT INTO tenants_1_any (tenant) VALUES (1) RETURNING id::int', 'VALUES (1002)', 'a partition can be inserted into');
 SELECT results_eq('UPDATE tenants SET tenant = 1 WHERE id = 0 RETURNING id::int', 'VALUES (0)', 'a row that moves keeps its key');
 
--- Each strategy that would compute a routing column is refused, and its hint works.
+-- Each strategy that would compute a routing column is refused, and the manual's recipe works.
 CREATE TABLE people (id bigint PRIMARY KEY DEFAULT skgen_next('people', 1));
 INSERT INTO people DEFAULT VALUES;
 CREATE TABLE refused (id bigint, part int, person bigint REFERENCES people, n int, at date DEFAULT now()) PARTITION BY LIST (part);
 CREATE TABLE refused_any PARTITION OF refused DEFAULT PARTITION BY RANGE ((id + 0));
 CREATE TABLE refused_all PARTITION OF refused_any DEFAULT;
 
-CREATE FUNCTION pg_temp.follow_hint(arguments text) RETURNS SETOF text LANGUAGE plpgsql AS $$
+CREATE FUNCTION pg_temp.follow_recipe(arguments text, p text) RETURNS SETOF text LANGUAGE plpgsql AS $$
 DECLARE
     attach text := format('SELECT skgen_attach(''refused'', ''id'', ''refused'', partition_column => ''part''%s)', arguments);
     inserted refused;
 BEGIN
     RETURN NEXT throws_ok(attach, '55000', 'cannot fill column "id", because table public.refused is partitioned by it',
                           'refused' || arguments);
-    EXECUTE rtrim((failure(attach)).hint, ';') || ' RETURNING *' INTO inserted USING 1000, 1;
-    RETURN NEXT is(ARRAY[inserted.part, inserted.id / 1000], '{1,1}', (failure(attach)).hint);
+    EXECUTE format('INSERT INTO refused (part, id, person, n) SELECT p, skgen_next(''refused'', p), person, n
+                    FROM (SELECT %s AS p, * FROM (VALUES (1000, 1)) AS s (person, n)) AS placed RETURNING *', p)
+    INTO inserted;
+    RETURN NEXT is(ARRAY[inserted.part, inserted.id / 1000], '{1,1}', p);
 END $$;
 SELECT FROM skgen_next_partition('refused');
-SELECT pg_temp.follow_hint(arguments)
-FROM unnest(ARRAY['', $$, partition_from => 'n'$$, $$, parent => 'people'$$,
-                  $$, related_key => 'person', related_keyspace => 'people'$$, $$, key_by => '{n,person}'$$]) AS arguments;
+SELECT pg_temp.follow_recipe(arguments, p) FROM (VALUES
+    ('', $$skgen_next_partition('refused')$$),
+    ($$, partition_from => 'n'$$, 'n'),
+    ($$, parent => 'people'$$, $$(SELECT skgen_partition_of('people', id) FROM people WHERE id = person)$$),
+    ($$, related_key => 'person', related_keyspace => 'people'$$, $$skgen_partition_of('people', person)$$),
+    ($$, key_by => '{n,person}'$$, $$skgen_key_by('refused', n, person)$$)) AS recipes (arguments, p);
 
 CREATE TABLE by_day (id bigint, person bigint REFERENCES people, day int) PARTITION BY RANGE (day);
 CREATE TABLE by_day_any (day int, person bigint, id bigint);

@@ -1,110 +1,136 @@
-"""Attached tables and line numbers, beside the triggers a user would write."""
+"""Attached tables, beside bigserial and the triggers that a user would write."""
 
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Iterator
 
-from harness import SUBJECT, Contender, Pgbench, Statement, Workload
+from harness import LEVEL, SUBJECT, Budget, Contender, Pgbench, Statement, Workload
 
-PEER = "PL/pgSQL"
-LIMIT = "no trigger"
-TABLES = {SUBJECT: "ours", PEER: "by_hand", LIMIT: "bare"}
-LOADS = (50_000, 500_000)
-LINES = (20_000, 200_000)
-SINGLE_ROWS = (20_000,)
-
-KEYSPACES = """
-    SELECT skgen_create('k', partitions => 4), skgen_create('parents', partitions => 4);
-    CREATE SEQUENCE cached CACHE 1000;
-"""
+SERIAL = "bigserial"
+CACHED = "CACHE 1000"
+IDLE = "idle trigger"
+BY_HAND = "PL/pgSQL"
+LOADS = (20_000, 200_000)
+COUNTED = (5_000, 15_000)
 SERIES = "generate_series(0, {n} - 1) AS g"
+ROWS_FILE = os.environ.get("PGDATA", "") + "/tenants.tsv"
+STRATEGIES = {
+    "partition_from": ", partition_from => 'tenant'",
+    "round-robin": "",
+    "key_by": ", key_by => '{tenant,code}'",
+}
+TABLES = {SUBJECT: "ours", SERIAL: "plain", CACHED: "cached", IDLE: "idle"}
 
 
-def three_tables(columns: str, by_hand: str, attach: str) -> str:
-    tables = "".join(f"CREATE TABLE {table} ({columns});" for table in TABLES.values())
+def tables(strategy: str, key: str = "") -> str:
+    """The idle trigger is in C and does nothing, so its table gets a ready-made key."""
     return f"""
-        {tables}
-        CREATE FUNCTION by_hand() RETURNS trigger LANGUAGE plpgsql AS
-        $$ BEGIN {by_hand}; RETURN NEW; END $$;
-        CREATE TRIGGER by_hand BEFORE INSERT ON by_hand FOR EACH ROW EXECUTE FUNCTION by_hand();
-        SELECT {attach}"""
+        \\! make -s test/t/modules/idle_trigger.so
+        \\set module `pwd` /test/t/modules/idle_trigger
+        CREATE FUNCTION idle_trigger() RETURNS trigger LANGUAGE c AS :'module';
+        SELECT skgen_create('k', partitions => 4);
+        CREATE TABLE ours (id bigint {key}, tenant int, code int);
+        CREATE TABLE plain (id bigserial {key}, tenant int, code int);
+        CREATE TABLE cached (id bigserial {key}, tenant int, code int);
+        CREATE TABLE idle (id bigint {key} DEFAULT 1, tenant int, code int);
+        ALTER SEQUENCE cached_id_seq CACHE 1000;
+        CREATE TRIGGER idle BEFORE INSERT ON idle FOR EACH ROW EXECUTE FUNCTION idle_trigger();
+        SELECT skgen_attach('ours', 'id', 'k'{STRATEGIES[strategy]});
+    """
 
 
-def inserts(
-    rows: str, filled: str, make: Callable[..., Contender] = Statement
-) -> dict[str, Contender]:
-    """The first column is null where a trigger fills it, and otherwise "filled"."""
+def loads(sql: str) -> dict[str, Statement]:
     return {
-        label: make(
-            f"INSERT INTO {table} SELECT {filled if label == LIMIT else 'NULL'}, {rows}",
-            before=f"TRUNCATE {table}",
-        )
+        label: Statement(sql.replace("{table}", table), before=f"TRUNCATE {table}")
         for label, table in TABLES.items()
     }
 
 
-def attached(arguments: str, key: str = "id bigint") -> str:
-    return KEYSPACES + three_tables(
-        f"{key}, tenant int, code int",
-        "IF NEW.id IS NULL THEN NEW.id := nextval('cached'); END IF",
-        f"skgen_attach('ours', 'id', 'k'{arguments})",
-    )
+def inserts() -> dict[str, Statement]:
+    return loads(f"INSERT INTO {{table}} (tenant, code) SELECT g % 4, g FROM {SERIES}")
+
+
+def copies(tenant: str = "g % 4") -> dict[str, Statement]:
+    """The file is written untimed, for the size at hand."""
+    write = f"COPY (SELECT {tenant}, g FROM {SERIES}) TO '{ROWS_FILE}'"
+    return {
+        label: Statement(load.sql, before=f"{load.before}; {write}")
+        for label, load in loads(f"COPY {{table}} (tenant, code) FROM '{ROWS_FILE}'").items()
+    }
+
+
+def one_tenant() -> tuple[str, dict[str, Statement]]:
+    """The way of docs/tables.md: a default that names the tenant, and no trigger."""
+    setup = """
+        SELECT skgen_detach('ours', 'id');
+        ALTER TABLE ours ALTER id SET DEFAULT skgen_next('k', 1)"""
+    return tables("partition_from") + setup, copies("1")
 
 
 def keys() -> Iterator[Workload]:
-    load = inserts(f"g % 4, g FROM {SERIES}", "g")
-    for name, setup in {
-        "round-robin": attached(""),
-        "partition_from": attached(", partition_from => 'tenant'"),
-        "key_by": attached(", key_by => '{tenant,code}'"),
-        "primary key": attached(", partition_from => 'tenant'", "id bigint PRIMARY KEY"),
-    }.items():
-        yield Workload(f"Attached table, {name}", LOADS, setup, load, {PEER: 1.5})
+    targets = {SERIAL: 1.2, IDLE: LEVEL}
+    for strategy in STRATEGIES:
+        name = f"INSERT ... SELECT, attached by {strategy}"
+        yield Workload(name, LOADS, tables(strategy), {**inserts()}, targets)
 
-    one_row = inserts("1, 1", "1", Pgbench)
-    setup = attached(", partition_from => 'tenant'")
-    setup += "; ALTER DATABASE skgen_bench SET synchronous_commit = off"
-    yield Workload("Attached table, single rows", SINGLE_ROWS, setup, one_row)
+    # Ready-made keys in the same pattern as ours, so that the index does the same work.
+    same_keys = f"INSERT INTO idle SELECT g % 4 * 10000000000 + g, g % 4, g FROM {SERIES}"
+    indexed = inserts() | {IDLE: Statement(same_keys, before="TRUNCATE idle")}
+    setup = tables("partition_from", "PRIMARY KEY")
+    yield Workload("INSERT ... SELECT, attached, primary key", LOADS, setup, {**indexed}, targets)
+
+    setup = tables("partition_from")
+    yield Workload("COPY, attached by partition_from", LOADS, setup, {**copies()}, {IDLE: LEVEL})
+
+    one_row: dict[str, Contender] = {
+        label: Pgbench(f"INSERT INTO {table} (tenant, code) VALUES (1, 1)")
+        for label, table in TABLES.items()
+    }
+    setup += "ALTER DATABASE skgen_bench SET synchronous_commit = off"
+    yield Workload("Single-row INSERT, attached", (3_000,), setup, one_row)
+
+    setup, contenders = one_tenant()
+    yield Workload("COPY, a tenant at a time", LOADS, setup, {**contenders}, {SERIAL: 1.2})
 
 
 def parents() -> Iterator[Workload]:
-    setup = KEYSPACES + """
+    setup = """
+        SELECT skgen_create('k', partitions => 4), skgen_create('parents', partitions => 4);
         CREATE TABLE parent (id bigint PRIMARY KEY, part int);
         INSERT INTO parent SELECT g, g % 4 FROM generate_series(0, {n} / 5) AS g;
         SELECT skgen_attach('parent', 'id', 'parents', partition_column => 'part');
+
+        CREATE TABLE ours (id bigint, parent bigint REFERENCES parent, part int);
+        SELECT skgen_attach('ours', 'id', 'k', parent => 'parent', partition_column => 'part');
+
+        CREATE TABLE by_hand (id bigint, parent bigint REFERENCES parent, part int);
+        CREATE SEQUENCE cached CACHE 1000;
+        CREATE FUNCTION by_hand() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+            SELECT part INTO STRICT NEW.part FROM parent WHERE id = NEW.parent;
+            NEW.id := NEW.part * 10000000000 + nextval('cached');
+            RETURN NEW;
+        END $$;
+        CREATE TRIGGER by_hand BEFORE INSERT ON by_hand FOR EACH ROW EXECUTE FUNCTION by_hand()
     """
-    setup += three_tables(
-        "id bigint, parent bigint REFERENCES parent, part int",
-        "SELECT part INTO STRICT NEW.part FROM parent WHERE id = NEW.parent;"
-        "NEW.id := (NEW.part::bigint << 33) + nextval('cached')",
-        "skgen_attach('ours', 'id', 'k', parent => 'parent', partition_column => 'part')",
-    )
-    for name, parent in {"parent": "g / 5", "parents interleaved": "g % ({n} / 5)"}.items():
-        load = inserts(f"{parent} FROM {SERIES}", "g")
-        yield Workload(f"Attached table, {name}", LINES, setup, load, {PEER: 1.5})
-
-
-def lines(foreign_key: str) -> str:
-    return """
-        CREATE TABLE parent (id int PRIMARY KEY);
-        INSERT INTO parent SELECT generate_series(0, {n});
-    """ + three_tables(
-        f"line int, parent int {foreign_key}, PRIMARY KEY (parent, line)",
-        "PERFORM FROM parent WHERE id = NEW.parent FOR NO KEY UPDATE;"
-        "SELECT coalesce(max(line), 0) + 1 INTO NEW.line FROM by_hand WHERE parent = NEW.parent",
-        "skgen_attach_line_numbers('ours', 'line', '{parent}')",
-    )
-
-
-def line_numbers() -> Iterator[Workload]:
-    for name, setup, parent in (
-        ("5 a parent", lines(""), "g / 5"),
-        ("parents interleaved", lines(""), "g % ({n} / 5)"),
-        ("foreign key", lines("REFERENCES parent"), "g / 5"),
-    ):
-        load = inserts(f"{parent} FROM {SERIES}", "g")
-        yield Workload(f"Line numbers, {name}", LINES, setup, load, {PEER: 3})
+    contenders: dict[str, Contender] = {
+        label: Statement(
+            f"INSERT INTO {table} (parent) SELECT g % ({{n}} / 5) FROM {SERIES}",
+            before=f"TRUNCATE {table}",
+        )
+        for label, table in {SUBJECT: "ours", BY_HAND: "by_hand"}.items()
+    }
+    name = "INSERT ... SELECT, attached by parent"
+    yield Workload(name, (5_000, 50_000), setup, contenders, {BY_HAND: 1.5})
 
 
 def workloads(_version: int) -> Iterator[Workload]:
     yield from keys()
     yield from parents()
-    yield from line_numbers()
+
+
+def budgets() -> Iterator[Budget]:
+    for strategy, most in (("partition_from", 400), ("round-robin", 400), ("key_by", 900)):
+        name = f"INSERT ... SELECT, attached by {strategy}"
+        yield Budget(name, COUNTED, tables(strategy), inserts(), IDLE, most)
+
+    setup = tables("partition_from")
+    yield Budget("COPY, attached by partition_from", COUNTED, setup, copies(), IDLE, 400)

@@ -1,0 +1,16 @@
+/*
+ * idle_trigger.c
+ *		For the benchmark: the least that a BEFORE INSERT trigger can cost.
+ */
+#include "postgres.h"
+
+#include "commands/trigger.h"
+
+PG_MODULE_MAGIC;
+
+PG_FUNCTION_INFO_V1(idle_trigger);
+Datum
+idle_trigger(PG_FUNCTION_ARGS)
+{
+	return PointerGetDatum(((TriggerData *) fcinfo->context)->tg_trigtuple);
+}

@@ -65,4 +65,9 @@ WITH later AS (INSERT INTO log SELECT g, repeat('y', g) FROM generate_series(1, 
 SELECT is(array_agg(first::text), '{"(50,5000,1,5000,10000)","(50,5001,2,5001,10002)","(50,5002,3,5002,10004)"}',
           'later triggers, constraints, generated columns and RETURNING see it') FROM first;
 
+CREATE TABLE mapped (id bigint, name text UNIQUE);
+SELECT FROM skgen_attach('mapped', 'id', 'one');
+SELECT is(array_agg(skgen_map('mapped', 'id', name)), '{5003,5004,5003}', 'one trigger serves several calls of skgen_map')
+FROM unnest('{a,b,a}'::text[]) AS name;
+
 \i test/end.psql

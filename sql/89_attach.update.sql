@@ -34,3 +34,25 @@ BEGIN
     END LOOP;
 END
 $$;
+
+-- A current view is the user's own object, so we only point out those that lack no_newer_row_sql().
+DO $$
+DECLARE
+    old_view regclass;
+BEGIN
+    FOR old_view IN
+        SELECT DISTINCT r.ev_class
+        FROM skgen_catalog.attachments() AS a
+        JOIN pg_depend AS d ON d.refclassid = 'pg_class'::regclass AND d.refobjid = a.tbl
+                           AND d.classid = 'pg_rewrite'::regclass
+        JOIN pg_rewrite AS r ON r.oid = d.objid
+        WHERE a.strategy = 'key_by' AND starts_with(obj_description(r.ev_class, 'pg_class'), 'The current row of ')
+          AND EXISTS (SELECT FROM unnest(a.source_columns) AS c WHERE NOT skgen_catalog.equal_means_identical(a.tbl, c))
+    LOOP
+        RAISE WARNING USING
+            MESSAGE = format('view %s can show a replaced or deleted row', old_view),
+            DETAIL = 'That happens under a condition that tells equal values apart, such as two spellings of one citext.',
+            HINT = 'Drop the view, and call skgen_create_current_view again.';
+    END LOOP;
+END
+$$;

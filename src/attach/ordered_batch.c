@@ -197,7 +197,7 @@ check_falling_keys(const char *column, int64 earlier, int64 later)
 				(long long) later, (long long) of_later->partition, (long long) earlier,
 				(long long) of_earlier->partition),
 			errhint(
-				"Declare the key with server_default=FetchedValue() in the model. To keep batching, also give the table an insert_sentinel() column."));
+				"Add an insert_sentinel() column to the model and the table, which keeps batching. Or declare the key with server_default=FetchedValue(), which inserts row by row."));
 }
 
 static void

@@ -1,0 +1,63 @@
+/*
+ * listeners.h
+ *		How the features hear of what happens to keyspaces.
+ */
+#ifndef SKGEN_LISTENERS_H
+#define SKGEN_LISTENERS_H
+
+#include "access/xlogdefs.h"
+
+#include "catalog/keyspace_row.h"
+
+struct Claim;
+
+/* Any member may be NULL. */
+typedef struct KeyspaceListener
+{
+	/* Before a keyspace is created, changed or dropped on request.  May refuse. */
+	void (*changing)(const char *name, const char *action);
+
+	/* Afterwards.  "before" is NULL if it was created, and "after" if dropped. */
+	void (*changed)(const Keyspace *before, const Keyspace *after);
+
+	/* It was created or grown, perhaps over keys that tables hold already. */
+	void (*ranges_added)(const Keyspace *keyspace);
+
+	/* A new run will replace the current one, whose offsets are still there. */
+	void (*run_ending)(const Keyspace *keyspace);
+
+	/* It will be dropped, reset or replaced, so what is stored for it must go. */
+	void (*discarding)(const Keyspace *keyspace);
+
+	/* Has it handed out something that an arriving keyspace would repeat? */
+	bool (*was_used)(const Keyspace *keyspace);
+
+	/* A counter is being loaded.  Returns "used", or more. */
+	int64 (*loading)(const Keyspace *keyspace, int64 partition, KeyRange range,
+					 int64 used);
+
+	/* Before a transaction's first draw from a partition. */
+	void (*drawing)(const Keyspace *keyspace, struct Claim *claim);
+
+	/* An offset was written ahead, in the WAL up to "end". */
+	void (*reserved)(const Keyspace *keyspace, XLogRecPtr end);
+} KeyspaceListener;
+
+/* Ends with NULL. */
+extern const KeyspaceListener *keyspace_listeners[];
+
+extern void keyspace_listen(const KeyspaceListener *listener);
+
+#define FOR_EACH_LISTENER(listener, event)                                             \
+	for (const KeyspaceListener *listener, **next_ = keyspace_listeners;               \
+		 ((listener) = *next_) != NULL; next_++)                                       \
+		if ((listener)->event != NULL)
+
+#define NOTIFY_LISTENERS(event, ...)                                                   \
+	do                                                                                 \
+	{                                                                                  \
+		FOR_EACH_LISTENER(listener_, event)                                            \
+			listener_->event(__VA_ARGS__);                                             \
+	} while (0)
+
+#endif /* SKGEN_LISTENERS_H */

@@ -17,7 +17,7 @@ COMMENT ON FUNCTION @extschema@.skgen_create IS
 'Creates a keyspace: fixed if partitions is given, else open.
 key = starting value + 1 + partition * partition_size + n, at most 2^key_bits - 1.
 The starting value is initial_value if that is below maximum_value, else minimum_value.
-partition_size defaults to 2^33.  block_size is the most that a restart skips.';
+partition_size defaults to 10^10 if fixed, else 2^33.  block_size is the most that a restart skips.';
 
 CREATE OR REPLACE FUNCTION @extschema@.skgen_alter(
     keyspace text,

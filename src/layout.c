@@ -51,9 +51,21 @@ frame_fault(const Layout *layout)
 int64
 layout_default_size(const Layout *layout)
 {
-	if (!layout_is_fixed(layout) || frame_fault(layout) != NULL)
-		return DEFAULT_PARTITION_SIZE;
-	return (int64) Max(Min(largest_size(layout), (uint64) DEFAULT_PARTITION_SIZE), 1);
+	uint64 largest;
+
+	if (!layout_is_fixed(layout))
+		return DEFAULT_OPEN_SIZE;
+	if (frame_fault(layout) != NULL)
+		return DEFAULT_FIXED_SIZE;
+
+	largest = Max(largest_size(layout), 1);
+	if (largest >= (uint64) DEFAULT_FIXED_SIZE)
+		return DEFAULT_FIXED_SIZE;
+
+	/* Keys that span 32 bits hash well at any size, and there are none to spare. */
+	if (room(layout) <= PG_UINT32_MAX)
+		return (int64) largest;
+	return layout_size_at_most((int64) largest);
 }
 
 /* Why the layout cannot work, as a sentence, or NULL if it can. */

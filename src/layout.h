@@ -5,7 +5,9 @@
 #ifndef SKGEN_LAYOUT_H
 #define SKGEN_LAYOUT_H
 
-#define DEFAULT_PARTITION_SIZE (INT64CONST(1) << 33)
+/* An open keyspace gives the numbers of StreamSets and Spark, which hash badly. */
+#define DEFAULT_OPEN_SIZE (INT64CONST(1) << 33)
+#define DEFAULT_FIXED_SIZE INT64CONST(10000000000)
 #define MAX_FIXED_PARTITIONS PG_INT32_MAX
 
 /* key = starting_value + 1 + partition * partition_size + n */
@@ -40,6 +42,10 @@ range_last_key(KeyRange range)
 extern int64 layout_ceiling(const Layout *layout);
 extern int64 layout_default_size(const Layout *layout);
 extern const char *layout_fault(const Layout *layout);
+
+/* In layout_hashing.c. */
+extern bool layout_hashes_badly(int64 size, int64 partitions);
+extern int64 layout_size_at_most(int64 limit);
 
 /* These need a layout that has no fault. */
 extern int64 layout_last_partition(const Layout *layout);

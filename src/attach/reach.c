@@ -94,6 +94,34 @@ check_widths(const Attachment *attachment, const Layout *layout, Reach reach)
 					  "use a keyspace with lower partition numbers");
 }
 
+static void
+check_hashing(const Keyspace *keyspace, Reach reach)
+{
+	const Layout *layout = &keyspace->layout;
+	int64 last = reach.open_ended ? layout_last_partition(layout) : reach.last;
+
+	if (last <= reach.first ||
+		!layout_hashes_badly(layout->partition_size,
+							 Min(last - reach.first, MAX_FIXED_PARTITIONS) + 1))
+		return;
+
+	ereport(
+		NOTICE,
+		errmsg("keys from many partitions of keyspace \"%s\" hash badly",
+			   keyspace->name),
+		errdetail(
+			"With partition_size %lld they share few hashes, which slows hash joins, GROUP BY and hash indexes.",
+			(long long) layout->partition_size),
+		layout_is_fixed(layout)
+			? errhint(
+				  "Use a keyspace that was created with the default partition_size.")
+			: errhint(
+				  "Give skgen_create partition_size => %lld, or give it to skgen_alter and call skgen_new_run.",
+				  (long long) (layout->partition_size == DEFAULT_OPEN_SIZE
+								   ? DEFAULT_FIXED_SIZE
+								   : layout_size_at_most(layout->partition_size))));
+}
+
 /* "followed" is the keyspace whose keys decide the partition, if there is one. */
 void
 reach_check(const Attachment *attachment, const Keyspace *keyspace,
@@ -102,4 +130,5 @@ reach_check(const Attachment *attachment, const Keyspace *keyspace,
 	Reach reach = reach_of(attachment, &keyspace->layout, followed);
 
 	check_widths(attachment, &keyspace->layout, reach);
+	check_hashing(keyspace, reach);
 }

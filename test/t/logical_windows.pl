@@ -177,7 +177,7 @@ publish("SELECT skgen_create('k', partitions => 1); SELECT skgen_stamp('k', 0, 5
 cmp_ok($resident->sql("SELECT skgen_next('k', 0)"), '>', 5001,
 	'a new keyspace arrives');
 publish("SELECT skgen_alter('k', partitions => 2)");
-is($resident->sql("SELECT skgen_next('k', 1)"), 8589934594, 'its growth arrives');
+is($resident->sql("SELECT skgen_next('k', 1)"), 10000000002, 'its growth arrives');
 publish("SELECT skgen_reset('k')");
 is($resident->sql("SELECT skgen_next('k', 0)"), 2, 'its reset arrives');
 publish("SELECT skgen_drop('k')");

@@ -65,7 +65,7 @@ class StampingTest(unittest.TestCase):
         self.assertEqual([row for row in rows if row.id != row.by_spark][:5], [])
 
     def test_no_repeat_across_two_runs_and_a_retried_task(self) -> None:
-        sql("SELECT skgen_create('events')")
+        sql("SELECT skgen_create('events', partition_size => 10000000000)")
         sql("CREATE TABLE events (id bigint, n bigint)")
         sql("CREATE TABLE abandoned (id bigint)")
         source = self.spark.range(ROWS, numPartitions=TASKS).toDF("n")

@@ -6,7 +6,7 @@ from shop.models import Order
 
 
 def first_key(tenant: int) -> int:
-    return 2 + (tenant << 33)
+    return 2 + tenant * 10**10
 
 
 class OrderTest(TestCase):

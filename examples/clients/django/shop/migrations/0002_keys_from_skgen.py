@@ -10,7 +10,8 @@ class Migration(migrations.Migration):
         migrations.RunSQL(
             [
                 "CREATE EXTENSION IF NOT EXISTS skgen",
-                "SELECT skgen_create('orders', if_not_exists => true)",
+                "SELECT skgen_create('orders', partition_size => 10000000000,"
+                " if_not_exists => true)",
                 # An identity column since Django 4.1, and a serial one before.
                 "ALTER TABLE shop_order ALTER id DROP IDENTITY IF EXISTS",
                 "DROP SEQUENCE IF EXISTS shop_order_id_seq CASCADE",

@@ -11,6 +11,7 @@
 #include "utils/hsearch.h"
 
 #include "arguments.h"
+#include "attach/ordered_batch.h"
 #include "draw/draw.h"
 
 typedef struct NamedState
@@ -24,6 +25,7 @@ typedef struct CallSite
 {
 	NamedState *current;
 	bool name_is_constant;
+	bool began_in_batch; /* PL/pgSQL may keep the site after the batch has ended */
 	NamedState first;
 	HTAB *others; /* made when a second keyspace turns up */
 
@@ -61,6 +63,7 @@ switch_keyspace(FmgrInfo *function, const char *name)
 		site = function->fn_extra =
 			MemoryContextAllocZero(function->fn_mcxt, sizeof(CallSite));
 		site->name_is_constant = first_argument_is_constant(function);
+		site->began_in_batch = ordered_batch_is_running();
 		strlcpy(site->first.name, name, NAMEDATALEN);
 	}
 	if (strcmp(site->first.name, name) == 0)
@@ -119,18 +122,33 @@ skgen_next(PG_FUNCTION_ARGS)
 	PG_RETURN_INT64(draw_keys(call_site_state(fcinfo), partition, 1));
 }
 
+/* An ordered batch takes one turn for all its rows. */
+static inline bool
+in_ordered_batch(FunctionCallInfo fcinfo)
+{
+	const CallSite *site = fcinfo->flinfo->fn_extra;
+
+	return unlikely(site->began_in_batch) && ordered_batch_is_running();
+}
+
 Datum
 skgen_next_in_turn(PG_FUNCTION_ARGS)
 {
+	DrawState *draw = call_site_state(fcinfo);
 	int64 partition;
 
-	PG_RETURN_INT64(draw_in_turn(call_site_state(fcinfo), &partition));
+	if (in_ordered_batch(fcinfo))
+		PG_RETURN_INT64(ordered_batch_key(draw));
+	PG_RETURN_INT64(draw_in_turn(draw, &partition));
 }
 
 Datum
 skgen_next_partition(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_INT64(draw_turn(call_site_state(fcinfo)));
+	DrawState *draw = call_site_state(fcinfo);
+
+	PG_RETURN_INT64(in_ordered_batch(fcinfo) ? ordered_batch_turn(draw)
+											 : draw_turn(draw));
 }
 
 /* Draw for the arguments (keyspace, partition, count), and return the count. */

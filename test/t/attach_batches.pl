@@ -21,8 +21,9 @@ INSERT INTO parents SELECT g, g FROM generate_series(0, 3) AS g;
 SELECT skgen_attach('parents', 'id', 'k', partition_column => 'part');
 
 SELECT format('CREATE TABLE %I (id bigint PRIMARY KEY, tenant int REFERENCES parents)', name)
-FROM unnest('{turns,tenants,children,hashed,by_default,by_wrapper,by_trigger}'::text[]) AS name \gexec
+FROM unnest('{turns,tenants,children,hashed,by_default,by_partition,by_wrapper,by_trigger}'::text[]) AS name \gexec
 ALTER TABLE by_default ALTER id SET DEFAULT skgen_next('k');
+ALTER TABLE by_partition ALTER id SET DEFAULT skgen_next('k', skgen_next_partition('k'));
 ALTER TABLE by_wrapper ALTER id SET DEFAULT wrapped();
 CREATE TRIGGER own BEFORE INSERT ON by_trigger FOR EACH ROW EXECUTE FUNCTION downwards();
 
@@ -75,7 +76,7 @@ my $RETURNING = 'RETURNING id, id AS id__1';
 my @mixed = (3, 2, 1, 0) x 2;
 
 rises(batch($_, $RETURNING, @mixed), 8, "$_ takes one turn for a batch")
-  for qw(turns turns_view split_turns routed listed);
+  for qw(turns turns_view split_turns routed listed by_default by_partition by_wrapper);
 $server->sql(
 	'BEGIN; TRUNCATE turns;' . (batch('turns', $RETURNING, 0, 0) . ';') x 4 . 'COMMIT',
 	@app);
@@ -83,7 +84,7 @@ is($server->sql('SELECT count(DISTINCT id / 1000) FROM turns'),
 	4, 'and the next batch takes the next turn');
 
 is_refused(batch($_, $RETURNING, @mixed), "$_ is refused keys that fall")
-  for qw(tenants tenants_view split_tenants children hashed by_wrapper by_trigger);
+  for qw(tenants tenants_view split_tenants children hashed by_trigger);
 is($server->sql('SELECT count(*) FROM tenants'), 0, 'and keeps no row');
 is_refused(batch('tenants', 'RETURNING id, tenant * 0', @mixed),
 	'wherever the key is returned');

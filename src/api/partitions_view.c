@@ -3,8 +3,7 @@
  *		The foreign table behind skgen_partitions.
  *
  * A keyspace can have millions of partitions, and a query usually asks about a
- * few.  A function cannot see the WHERE clause, but a foreign scan can.  The
- * conditions only narrow what is read: the executor still tests them all.
+ * few.  A function cannot see the WHERE clause, but a foreign scan can.
  */
 #include "postgres.h"
 
@@ -45,6 +44,7 @@ typedef enum Condition
 {
 	NO_CONDITION,
 	KEYSPACE_IS,
+	KEYSPACE_IN,
 	KEYSPACE_PASSES, /* the value is a whole clause about the keyspace alone */
 	PARTITION_IS,
 	PARTITION_FROM,
@@ -63,11 +63,13 @@ typedef struct PartitionsScan
 	int64 first_partition;
 	int64 last_partition;
 	int64 *listed; /* partitions named by an IN, sorted; or NULL */
-	int pieces;	   /* of each keyspace: how many are listed, or else 1 */
+	int nlisted;
 
-	int64 next_piece; /* counting through all keyspaces */
+	int next_keyspace;
 	const Keyspace *keyspace;
 	ProgressScan *progress;
+	int next_listed; /* the first that the scan of this keyspace has not passed */
+	int passed_over; /* how many partitions it has read that are not listed */
 } PartitionsScan;
 
 PG_FUNCTION_INFO_V1(skgen_partitions_handler);
@@ -139,14 +141,28 @@ classify(Node *clause, Node **value)
 	if (IsA(clause, ScalarArrayOpExpr))
 	{
 		ScalarArrayOpExpr *any = (ScalarArrayOpExpr *) clause;
+		Condition each;
 
 		*value = lsecond(any->args);
-		if (any->useOr &&
-			classify_comparison(any->opno, any->inputcollid, linitial(any->args),
-								*value) == PARTITION_IS)
+		each = classify_comparison(any->opno, any->inputcollid, linitial(any->args),
+								   *value);
+		if (any->useOr && each == PARTITION_IS)
 			return PARTITION_IN;
+		if (any->useOr && each == KEYSPACE_IS)
+			return KEYSPACE_IN;
 	}
 	return NO_CONDITION;
+}
+
+/*
+ * The scan meets these in full.  If the executor tested them again, it would go
+ * through the whole of an array for each row.
+ */
+static bool
+is_exact(Condition condition)
+{
+	return condition == KEYSPACE_IN || condition == KEYSPACE_PASSES ||
+		   condition == PARTITION_IN;
 }
 
 static void
@@ -167,6 +183,7 @@ make_plan(PlannerInfo *root, RelOptInfo *rel, Oid table, ForeignPath *path,
 		  List *target_list, List *restrictions, Plan *outer)
 {
 	List *clauses = extract_actual_clauses(restrictions, false);
+	List *to_test = NIL;
 	List *conditions = NIL;
 	List *values = NIL;
 	ListCell *cell;
@@ -186,8 +203,10 @@ make_plan(PlannerInfo *root, RelOptInfo *rel, Oid table, ForeignPath *path,
 			conditions = lappend_int(conditions, condition);
 			values = lappend(values, copyObject(value));
 		}
+		if (!is_exact(condition))
+			to_test = lappend(to_test, lfirst(cell));
 	}
-	return make_foreignscan(target_list, clauses, rel->relid, values, conditions, NIL,
+	return make_foreignscan(target_list, to_test, rel->relid, values, conditions, NIL,
 							NIL, outer);
 }
 
@@ -212,23 +231,65 @@ compare_partitions(const void *a, const void *b)
 		   (*(const int64 *) a < *(const int64 *) b);
 }
 
+/* Lists the array's partitions, less those that an earlier list leaves out. */
 static void
 list_partitions(PartitionsScan *scan, ArrayType *array)
 {
 	ArrayIterator elements = array_create_iterator(array, 0, NULL);
+	Oid type = getBaseType(ARR_ELEMTYPE(array));
+	int64 *listed =
+		palloc(ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array)) * sizeof(int64));
 	size_t count = 0;
 	Datum element;
 	bool isnull;
 
-	scan->listed =
-		palloc(ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array)) * sizeof(int64));
+	while (array_iterate(elements, &element, &isnull))
+	{
+		if (isnull)
+			continue;
+		listed[count] = integer_from_datum(element, type);
+		if (scan->listed == NULL || bsearch(&listed[count], scan->listed, scan->nlisted,
+											sizeof(int64), compare_partitions) != NULL)
+			count++;
+	}
+
+	qsort(listed, count, sizeof(int64), compare_partitions);
+	scan->nlisted = (int) qunique(listed, count, sizeof(int64), compare_partitions);
+	scan->listed = listed;
+}
+
+static int
+compare_names(const void *a, const void *b)
+{
+	return strcmp(*(char *const *) a, *(char *const *) b);
+}
+
+/* Those of the keyspaces that the array names. */
+static List *
+keep_named(List *keyspaces, ArrayType *array)
+{
+	ArrayIterator elements = array_create_iterator(array, 0, NULL);
+	char **names =
+		palloc(ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array)) * sizeof(char *));
+	List *named = NIL;
+	size_t count = 0;
+	ListCell *cell;
+	Datum element;
+	bool isnull;
+
 	while (array_iterate(elements, &element, &isnull))
 		if (!isnull)
-			scan->listed[count++] = integer_from_datum(element, ARR_ELEMTYPE(array));
+			names[count++] = TextDatumGetCString(element);
+	qsort(names, count, sizeof(char *), compare_names);
 
-	qsort(scan->listed, count, sizeof(int64), compare_partitions);
-	scan->pieces =
-		(int) qunique(scan->listed, count, sizeof(int64), compare_partitions);
+	foreach (cell, keyspaces)
+	{
+		const char *name = ((const Keyspace *) lfirst(cell))->name;
+
+		if (bsearch(&name, names, count, sizeof(char *), compare_names) != NULL)
+			named = lappend(named, lfirst(cell));
+	}
+	return named;
 }
 
 static bool
@@ -258,7 +319,9 @@ static void
 start(ForeignScanState *node, PartitionsScan *scan)
 {
 	const char *name = NULL;
+	List *name_arrays = NIL;
 	List *tests = NIL;
+	List *keyspaces;
 	ListCell *cell;
 	ListCell *condition_cell;
 	ListCell *value_cell;
@@ -266,8 +329,7 @@ start(ForeignScanState *node, PartitionsScan *scan)
 	*scan = (PartitionsScan){.values = scan->values,
 							 .context = scan->context,
 							 .started = true,
-							 .last_partition = PG_INT64_MAX,
-							 .pieces = 1};
+							 .last_partition = PG_INT64_MAX};
 
 	forboth (condition_cell, ((ForeignScan *) node->ss.ps.plan)->fdw_private,
 			 value_cell, scan->values)
@@ -288,6 +350,8 @@ start(ForeignScanState *node, PartitionsScan *scan)
 			return;
 		if (condition == KEYSPACE_IS)
 			name = TextDatumGetCString(value);
+		else if (condition == KEYSPACE_IN)
+			name_arrays = lappend(name_arrays, DatumGetArrayTypeP(value));
 		else if (condition == PARTITION_IN)
 			list_partitions(scan, DatumGetArrayTypeP(value));
 		else
@@ -302,38 +366,91 @@ start(ForeignScanState *node, PartitionsScan *scan)
 		}
 	}
 
-	foreach (cell, rights_visible_keyspaces(name))
+	if (scan->listed != NULL)
+	{
+		if (scan->nlisted == 0)
+			return;
+		scan->first_partition = Max(scan->first_partition, scan->listed[0]);
+		scan->last_partition =
+			Min(scan->last_partition, scan->listed[scan->nlisted - 1]);
+	}
+
+	keyspaces = rights_visible_keyspaces(name);
+	foreach (cell, name_arrays)
+		keyspaces = keep_named(keyspaces, lfirst(cell));
+	foreach (cell, keyspaces)
 		if (passes(node, lfirst(cell), tests))
 			scan->keyspaces = lappend(scan->keyspaces, lfirst(cell));
 }
 
 static void
-end_piece(PartitionsScan *scan)
+end_range(PartitionsScan *scan)
 {
 	if (scan->progress != NULL)
 		progress_end(scan->progress);
 	scan->progress = NULL;
 }
 
-/* Go on to the next keyspace, or to the next listed partition of this one. */
-static bool
-begin_next_piece(PartitionsScan *scan)
+static void
+begin_range(PartitionsScan *scan, int64 first, int64 last)
 {
-	int64 first = scan->first_partition;
-	int64 last = scan->last_partition;
-
-	end_piece(scan);
-	if (scan->next_piece == (int64) list_length(scan->keyspaces) * scan->pieces)
-		return false;
-
-	scan->keyspace = list_nth(scan->keyspaces, (int) (scan->next_piece / scan->pieces));
-	if (scan->listed != NULL)
-		first = last = scan->listed[scan->next_piece % scan->pieces];
-	scan->next_piece++;
-
+	end_range(scan);
 	scan->progress = progress_begin(scan->keyspace, first, last,
 									layout_is_fixed(&scan->keyspace->layout));
-	return true;
+}
+
+/* Moves to the first listed partition that is not below this one, if there is one. */
+static bool
+seek_listed(PartitionsScan *scan, int64 partition)
+{
+	int end = scan->nlisted;
+
+	while (scan->next_listed < end)
+	{
+		int middle = scan->next_listed + (end - scan->next_listed) / 2;
+
+		if (scan->listed[middle] < partition)
+			scan->next_listed = middle + 1;
+		else
+			end = middle;
+	}
+	return scan->next_listed < scan->nlisted;
+}
+
+/*
+ * Reading through is quicker where the keyspace has few partitions, and looking up
+ * where the list has.  So read until that has wasted as much as looking up all of
+ * them would cost, and look up the rest.
+ */
+static bool
+fetch_listed(PartitionsScan *scan, Progress *progress)
+{
+	while (scan->passed_over < scan->nlisted)
+	{
+		if (!progress_next(scan->progress, progress) ||
+			!seek_listed(scan, progress->partition))
+			return false;
+		if (scan->listed[scan->next_listed] == progress->partition)
+			return true;
+		scan->passed_over++;
+	}
+
+	while (scan->next_listed < scan->nlisted)
+	{
+		int64 partition = scan->listed[scan->next_listed++];
+
+		begin_range(scan, partition, partition);
+		if (progress_next(scan->progress, progress))
+			return true;
+	}
+	return false;
+}
+
+static bool
+fetch_in_keyspace(PartitionsScan *scan, Progress *progress)
+{
+	return scan->listed != NULL ? fetch_listed(scan, progress)
+								: progress_next(scan->progress, progress);
 }
 
 static bool
@@ -341,9 +458,16 @@ fetch(ForeignScanState *node, PartitionsScan *scan, Progress *progress)
 {
 	if (!scan->started)
 		start(node, scan);
-	while (scan->progress == NULL || !progress_next(scan->progress, progress))
-		if (!begin_next_piece(scan))
+	while (scan->progress == NULL || !fetch_in_keyspace(scan, progress))
+	{
+		end_range(scan);
+		if (scan->next_keyspace == list_length(scan->keyspaces))
 			return false;
+
+		scan->keyspace = list_nth(scan->keyspaces, scan->next_keyspace++);
+		scan->next_listed = scan->passed_over = 0;
+		begin_range(scan, scan->first_partition, scan->last_partition);
+	}
 	return true;
 }
 
@@ -375,7 +499,7 @@ stop_scan(ForeignScanState *node)
 {
 	PartitionsScan *scan = node->fdw_state;
 
-	end_piece(scan);
+	end_range(scan);
 	MemoryContextReset(scan->context);
 	scan->started = false;
 }

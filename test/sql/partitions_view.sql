@@ -29,7 +29,30 @@ FROM unnest(ARRAY['partition = 4', 'partition > 1', '2::smallint >= partition', 
     'partition = ALL (''{}'')', 'partition = ANY (''{}'')', 'partition = (SELECT NULL::int)',
     'partition = 1.0', 'partition = first_key / 100', 'partition <= 9223372036854775807',
     '''open'' = keyspace', 'keyspace IN (''open'', ''none'')', 'keyspace = repeat(''x'', 100)',
-    'keyspace = ''open'' OR partition = 0']) AS condition;
+    'keyspace = ''open'' OR partition = 0', 'partition IN (0, 9) AND partition > 3', 'partition IN (2, 6, 7)',
+    'partition IN (1, 2) AND partition IN (4, 9)', 'partition = ANY (''{{4,NULL},{0,4}}''::smallint[])',
+    'partition = ANY (NULL::int[])', 'keyspace = ANY (''{fixed,NULL,fixed}'')', 'keyspace = ANY (''{}'')',
+    'keyspace IN (''open'', ''fixed'') AND keyspace IN (''open'', ''x'')', 'keyspace <> ALL (''{open}'')'
+]) AS condition;
+
+-- Lists both shorter and longer than the keyspace.
+SELECT FROM skgen_create('sparse');
+SELECT FROM (SELECT count(skgen_next('sparse', g * 3)) FROM generate_series(0, 99) AS g) AS drawn;
+SELECT is_empty($$
+    SELECT step FROM generate_series(1, 160) AS step
+    WHERE array(SELECT partition FROM skgen_partitions
+                WHERE keyspace = 'sparse' AND partition = ANY (array(SELECT generate_series(0, 400, step))))
+       <> array(SELECT g FROM generate_series(0::bigint, 297, step) AS g WHERE g % 3 = 0)$$,
+    'every list finds its partitions, once each and in order');
+SELECT FROM skgen_drop('sparse');
+
+-- A filter would go through the array for each row, in time that grows with its square.
+CREATE FUNCTION plan_of(query text) RETURNS SETOF text LANGUAGE plpgsql
+    AS $$BEGIN RETURN QUERY EXECUTE 'EXPLAIN ' || query; END$$;
+SELECT is_empty(format($$SELECT * FROM plan_of(%L) AS line WHERE line ~ 'Filter.*ANY'$$,
+    'SELECT * FROM skgen_partitions WHERE ' || condition), condition || ' is not tested again')
+FROM unnest(ARRAY['partition = ANY (array(SELECT generate_series(1, 9)))',
+    'keyspace = ANY (array(SELECT g::text FROM generate_series(1, 9) AS g))']) AS condition;
 
 -- These would not end if the view were read whole.
 SELECT FROM skgen_create('huge', partitions => 2000000000, partition_size => 10, minimum_value => -1);

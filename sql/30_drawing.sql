@@ -38,7 +38,7 @@ CREATE OR REPLACE FUNCTION @extschema@.skgen_reserve(keyspace text, partition bi
 COMMENT ON FUNCTION @extschema@.skgen_reserve IS
 'Draws count consecutive keys, all or none, and returns the first and last (NULL for 0).';
 
--- The stand-ins that src/api/copy_batching.c explains.  Their last argument keeps SQL
+-- The stand-ins that src/planner/copy_batching.c explains.  Their last argument keeps SQL
 -- from calling them.
 
 CREATE OR REPLACE FUNCTION skgen_catalog.skgen_next(text, bigint, internal) RETURNS bigint

@@ -4,27 +4,15 @@
  */
 #include "postgres.h"
 
-#include "catalog/namespace.h"
-#include "catalog/pg_proc.h"
-#include "catalog/pg_type.h"
-#include "miscadmin.h"
-#include "nodes/makefuncs.h"
+#include "fmgr.h"
 #include "nodes/supportnodes.h"
 #include "optimizer/optimizer.h"
-#include "optimizer/paths.h"
-#include "optimizer/planmain.h"
 #include "utils/lsyscache.h"
-#include "utils/syscache.h"
 
-#include "api/copy_batching.h"
 #include "api/planner.h"
-#include "catalog/tables.h"
-#include "compat.h"
-
-static set_rel_pathlist_hook_type next_pathlist_hook;
-
-/* How a plan's dependency on skgen_draw_support() is recorded. */
-static uint32 support_hash;
+#include "planner/copy_batching.h"
+#include "planner/early_plans.h"
+#include "planner/lateral.h"
 
 PG_FUNCTION_INFO_V1(skgen_draw_support);
 
@@ -47,45 +35,11 @@ estimate_stamps(SupportRequestRows *request)
 	return (Node *) request;
 }
 
-/* A dependency on the support function marks the plan as one that draws. */
-static void
-mark_plan(PlannerInfo *root, Oid support)
-{
-	support_hash = GetSysCacheHashValue1(PROCOID, ObjectIdGetDatum(support));
-	record_plan_function_dependency(root, support);
-}
-
-static bool
-is_marked(const PlannerGlobal *plan)
-{
-	ListCell *cell;
-
-	foreach (cell, plan->invalItems)
-		if (lfirst_node(PlanInvalItem, cell)->hashValue == support_hash)
-			return true;
-	return false;
-}
-
-/*
- * Memoize looks for volatile functions only in a relation's target list and
- * conditions.  It would miss a draw inside a LATERAL item, and replay its keys
- * for every outer row with the same arguments.
- */
-static void
-forbid_memoize(PlannerInfo *root, RelOptInfo *rel, Index index, RangeTblEntry *entry)
-{
-	if (entry->lateral && is_marked(root->glob))
-		rel->reltarget->has_volatile_expr = VOLATILITY_VOLATILE;
-	if (next_pathlist_hook != NULL)
-		next_pathlist_hook(root, rel, index, entry);
-}
-
-/* Calling the support function loads the library, in time for the same plan. */
 void
 planner_init(void)
 {
-	next_pathlist_hook = set_rel_pathlist_hook;
-	set_rel_pathlist_hook = forbid_memoize;
+	lateral_init();
+	early_plans_init();
 }
 
 Datum
@@ -103,8 +57,6 @@ skgen_draw_support(PG_FUNCTION_ARGS)
 		if (simplify->root == NULL)
 			PG_RETURN_POINTER(rewrite_for_copy(
 				simplify->fcall, get_func_namespace(fcinfo->flinfo->fn_oid)));
-		if (simplify->root->glob != NULL)
-			mark_plan(simplify->root, fcinfo->flinfo->fn_oid);
 	}
 	PG_RETURN_POINTER(NULL);
 }

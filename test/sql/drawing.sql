@@ -57,20 +57,6 @@ SELECT gives(count(DISTINCT skgen_next('wheel')), '18', 'every key is reached') 
 SELECT fails('2200H', $$skgen_next('wheel')$$);
 SELECT fails('2200H', $$skgen_next_partition('wheel')$$);
 
--- Few distinct arguments tempt the planner to replay a LATERAL item's rows with Memoize.
-SELECT FROM skgen_create('lateral');
-CREATE TABLE jobs AS SELECT g % 4 AS part, 2 AS n FROM generate_series(1, 2000) AS g;
-ANALYZE jobs;
-SELECT is_empty(format('SELECT key FROM jobs, %s AS item (key) GROUP BY key HAVING count(*) > 1', item), item)
-FROM unnest(ARRAY[$$skgen_stamp('lateral', part, n)$$, $$skgen_reserve('lateral', part, n)$$,
-    $$LATERAL (SELECT skgen_next('lateral', part))$$,
-    $$LATERAL (SELECT skgen_next('lateral') FROM generate_series(1, n))$$,
-    $$LATERAL (VALUES (skgen_next('lateral', part)), (skgen_next('lateral', part)))$$,
-    $$LATERAL (WITH keys AS (SELECT skgen_stamp('lateral', part, n)) TABLE keys)$$,
-    $$unnest(array(SELECT skgen_stamp('lateral', part, n)))$$]) AS item;
-SELECT matches(plan_of('SELECT g FROM jobs, generate_series(1, n) AS g')::text, 'Memoize',
-    'a query that draws nothing may still use it');
-
 -- Order.
 CREATE TABLE source AS SELECT g, md5(g::text) FROM generate_series(1, 20000) AS g;
 SELECT FROM skgen_create('ordered', minimum_value => 0);

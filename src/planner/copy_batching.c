@@ -28,7 +28,7 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "api/copy_batching.h"
+#include "planner/copy_batching.h"
 #include "compat.h"
 
 /* InvalidOid if it has none.  A look-up by name would need USAGE on the schema. */

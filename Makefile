@@ -60,6 +60,7 @@ $(UPDATE_SCRIPT_NAME): $(filter-out %.install.sql,$(SCRIPT_PARTS))
 
 # Tests that start, crash and replicate servers of their own.
 CLUSTER_TESTS ?= test/t/*.pl
+TEST_JOBS ?= $(shell nproc)
 TAP_MODULES ?= $(top_srcdir)/src/test/perl
 
 .PHONY: clustercheck
@@ -68,7 +69,7 @@ clustercheck:
 	PATH='$(bindir)':"$$PATH" PG_REGRESS='$(top_builddir)/src/test/regress/pg_regress' \
 	TESTDIR='$(CURDIR)/results/cluster' TESTDATADIR='$(CURDIR)/results/cluster' \
 	TESTLOGDIR='$(CURDIR)/results/cluster/log' \
-	prove -I '$(TAP_MODULES)' -I test/perl $(PROVE_FLAGS) $(CLUSTER_TESTS)
+	prove --jobs=$(TEST_JOBS) -I '$(TAP_MODULES)' -I test/perl $(PROVE_FLAGS) $(CLUSTER_TESTS)
 
 # For example: make bench BENCH='--rounds 9 COPY'
 .PHONY: bench bench-instructions

@@ -32,6 +32,7 @@ dist: release-tree
 # A package for each PostgreSQL version that this Debian release supports.
 deb: release-tree
 	cp -R packaging/debian dist/$(RELEASE)
+	cp LICENSE dist/$(RELEASE)/debian/copyright
 	$(FILL_IN) packaging/debian/changelog.in >dist/$(RELEASE)/debian/changelog
 	$(FILL_IN) packaging/debian/control.in >dist/$(RELEASE)/debian/control.in
 	cd dist/$(RELEASE) && unset MAKEFLAGS MAKELEVEL && pg_buildext updatecontrol && \

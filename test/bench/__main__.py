@@ -1,6 +1,6 @@
 """Time skgen beside its peers.  "make bench" runs this on a throwaway server.
 
-A run of everything also leaves the manual's page, with its figures, in results/.
+A run of whole modules also leaves the manual's page, with their figures, in results/.
 """
 
 import argparse
@@ -10,7 +10,8 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
@@ -25,7 +26,7 @@ SETTINGS = {"max_wal_size": "20GB", "checkpoint_timeout": "1h", "autovacuum": "o
 
 
 def modules() -> dict[str, ModuleType]:
-    """Each has workloads(server's major version), and may have budgets() and footprints()."""
+    """Each may have workloads(server's major version), budgets() and footprints()."""
     return {
         module.name: importlib.import_module(f"workloads.{module.name}")
         for module in pkgutil.iter_modules(workloads.__path__)
@@ -33,10 +34,13 @@ def modules() -> dict[str, ModuleType]:
 
 
 def declared(function: str, only: str, *arguments: int) -> Iterator[tuple[str, Any]]:
-    """What that function yields in each module, if its name or the module's matches."""
+    """What that function yields: in the module that "only" names, or else with a matching name."""
     for name, module in modules().items():
-        items: Iterable[Any] = getattr(module, function, list)(*arguments)
-        yield from ((name, item) for item in items if name == only or re.search(only, item.name))
+        if only in modules() and only != name or not hasattr(module, function):
+            continue
+        for item in getattr(module, function)(*arguments):
+            if only == name or re.search(only, item.name):
+                yield name, item
 
 
 def prepare_server() -> str:
@@ -50,34 +54,51 @@ def prepare_server() -> str:
 
 def time_workloads(only: str, rounds: int) -> bool:
     """A missed target is reported, but is no failure: timings depend on the machine."""
-    started = time.monotonic()
     version = prepare_server()
-    results: dict[str, list[list[Result]]] = {}
+    tables: dict[str, list[list[Result]]] = {}
+    spent: dict[str, float] = defaultdict(float)
     missed, broken = [], []
 
+    chosen = list(declared("workloads", only, int(re.split(r"\D", version)[0])))
+    if not only:
+        page.check_headlines([workload for _, workload in chosen])
+
     print(f"PostgreSQL {version}, best of {rounds}\n\n{report.TIMES}")
-    for module, workload in declared("workloads", only, int(re.split(r"\D", version)[0])):
+    for module, workload in chosen:
+        started = time.monotonic()
         try:
             runs = [measure(workload, size, rounds) for size in workload.sizes]
         except (RuntimeError, OSError, subprocess.CalledProcessError) as error:
             broken.append(f"- {workload.name}: {error}")
         else:
-            results.setdefault(module, []).append(runs)
+            tables.setdefault(module, []).append(runs)
             missed += [line for run in runs for line in report.misses(run)]
             print(report.time_row(runs), flush=True)
+            if only in ("", module):
+                page.write_times(module, tables[module])
+        spent[module] += time.monotonic() - started
 
-    sizes = [report.size_row(item.name, weigh(item)) for _, item in declared("footprints", only)]
-    if sizes:
-        print("", report.SIZES, *sizes, sep="\n")
+    weigh_footprints(only)
+    if not only:
+        page.write_machine(version, rounds)
 
     print(f"\nTargets missed: {len(missed)}", *missed, sep="\n")
     if broken:
         print("\nCould not run:", *broken, sep="\n")
-    print(f"\nThis took {time.monotonic() - started:.0f} s.")
-
-    if not only:
-        page.write_times(version, rounds, results, sizes)
+    print("\nSeconds spent:", ", ".join(f"{name} {each:.0f}" for name, each in spent.items()))
     return not broken
+
+
+def weigh_footprints(only: str) -> None:
+    tables: dict[str, list[str]] = {}
+    for module, footprint in declared("footprints", only):
+        row = report.size_row(footprint.name, weigh(footprint))
+        tables.setdefault(module, [report.SIZES]).append(row)
+
+    for module, table in tables.items():
+        print("", *table, sep="\n")
+        if only in ("", module):
+            page.write(f"{module} sizes", table)
 
 
 def count_instructions(only: str) -> bool:
@@ -95,7 +116,7 @@ def count_instructions(only: str) -> bool:
 
     print(f"\nBudgets exceeded: {len(exceeded)}", *exceeded, sep="\n")
     if not only:
-        page.write({"instructions": "\n".join([report.INSTRUCTIONS, *rows])})
+        page.write("instructions", [report.INSTRUCTIONS, *rows])
     return not exceeded
 
 

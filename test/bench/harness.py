@@ -124,7 +124,8 @@ class Workload:
     """One job done several ways, the one labelled SUBJECT being ours.
 
     In all SQL, {n} stands for the size.  A target is the least speed, as a
-    multiple of the contender with that label, that skgen should reach.
+    multiple of the contender with that label, that skgen should reach.  The time is
+    shown for each of the {n} items, or with "whole" for the job.
     """
 
     name: str
@@ -132,6 +133,7 @@ class Workload:
     setup: str
     contenders: Mapping[str, Contender]
     targets: dict[str, float] = field(default_factory=dict)
+    whole: bool = False
 
 
 @dataclass(frozen=True)

@@ -5,57 +5,61 @@ import sys
 from pathlib import Path
 
 import report
-from harness import CORES, Result
+from harness import CORES, Result, Workload
 
-# The figures that a user decides by: a workload, at its larger size, and one peer.
-HEADLINES = [
-    ("skgen_next in bulk", "CACHE 1000"),
-    ("One key a transaction, 32 clients", "bigserial"),
-    ("First draw on a new connection", "bigserial"),
-    ("Hash join, keys of 512 partitions", "bigserial"),
-]
+SOURCE = Path("docs/benchmarks.md")
+COPY = Path("results/benchmarks.md")
+
+# A row of the leading table names a workload and a peer, and gets their figure.
+HEADLINE = re.compile(r"^\| (?P<work>[^|]+) \| (?P<peer>[^|]+) \|[^|]*\|$", re.MULTILINE)
 
 
-def processor() -> str:
-    names = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text("utf-8"))
-    return str(names[0]) if names else "an unnamed processor"
+def part(name: str) -> re.Pattern[str]:
+    return re.compile(f"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
 
 
-def write(parts: dict[str, str]) -> None:
-    """Each part replaces what lies between <!-- its name --> and <!-- end -->."""
-    text = Path("docs/benchmarks.md").read_text("utf-8")
-    for name, part in parts.items():
-        before, mark, rest = text.partition(f"<!-- {name} -->\n")
-        if mark:
-            text = f"{before}{mark}\n{part}\n\n{rest[rest.index('<!-- end -->'):]}"
-        else:
-            print(f"docs/benchmarks.md has no mark for {name}", file=sys.stderr)
-    Path("results").mkdir(exist_ok=True)
-    Path("results/benchmarks.md").write_text(text, "utf-8")
-    print("To publish these figures: cp results/benchmarks.* docs/")
+def read() -> str:
+    """An earlier step of this run may have made the copy already."""
+    return (COPY if COPY.exists() else SOURCE).read_text("utf-8")
 
 
-def write_times(
-    version: str, rounds: int, results: dict[str, list[list[Result]]], sizes: list[str]
-) -> None:
-    largest = {runs[-1].workload.name: runs[-1] for each in results.values() for runs in each}
-    rows, speeds = ["| Work | Beside | Speed |\n|---|---|--:|"], {}
-    for name, peer in HEADLINES:
-        if name in largest and peer in largest[name].seconds:
-            speed = speeds[f"{name}, beside {peer}"] = largest[name].speed_against(peer)
-            rows.append(report.row(name, peer, report.multiple(speed)))
-        else:
-            print(f"no figure for the headline {name}, beside {peer}", file=sys.stderr)
+def write(name: str, lines: list[str]) -> None:
+    """Replaces what lies between <!-- name --> and <!-- end -->."""
+    text, found = part(name).subn(lambda _: "\n".join(["", *lines, "", ""]), read())
+    if not found:
+        print(f"{SOURCE} has no mark for {name}", file=sys.stderr)
+    COPY.parent.mkdir(exist_ok=True)
+    COPY.write_text(text, "utf-8")
 
-    parts = {
-        module: "\n".join([report.TIMES, *map(report.time_row, each)])
-        for module, each in results.items()
+
+def headlines() -> str:
+    return str(part("headlines").findall(read())[0].strip())
+
+
+def check_headlines(workloads: list[Workload]) -> None:
+    """A headline whose work was renamed would keep its old figure."""
+    known = {(each.name, peer) for each in workloads for peer in each.contenders}
+    for work, peer in HEADLINE.findall(headlines())[1:]:
+        if (work, peer) not in known:
+            print(f"{SOURCE}: nothing measures {work}, beside {peer}", file=sys.stderr)
+
+
+def write_times(module: str, table: list[list[Result]]) -> None:
+    speeds = {
+        (largest.workload.name, peer): report.multiple(largest.speed_against(peer))
+        for *_, largest in table
+        for peer in largest.seconds
     }
-    parts["headlines"] = "\n".join(rows)
-    parts["sizes"] = "\n".join([report.SIZES, *sizes])
-    parts["machine"] = (
-        f"Measured on PostgreSQL {version}, with {CORES} cores of {processor()}, "
-        f"as the best of {rounds} rounds."
-    )
-    write(parts)
-    Path("results/benchmarks.svg").write_text(report.chart(speeds), "utf-8")
+
+    def measured(row: re.Match[str]) -> str:
+        pair = row["work"], row["peer"]
+        return report.row(*pair, speeds[pair]) if pair in speeds else row[0]
+
+    write(module, [report.TIMES, *map(report.time_row, table)])
+    write("headlines", [HEADLINE.sub(measured, headlines())])
+
+
+def write_machine(version: str, rounds: int) -> None:
+    names = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text("utf-8"))
+    cores = f"{CORES} cores ({names[0]})" if names else f"{CORES} cores"
+    write("machine", [f"PostgreSQL {version} on {cores}; the best of {rounds} rounds."])

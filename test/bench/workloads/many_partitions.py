@@ -26,7 +26,7 @@ def workloads(_version: int) -> Iterator[Workload]:
 
     yield Workload(
         "skgen_sync on indexed rows in 16 partitions",
-        (500_000, 5_000_000),
+        (200_000, 2_000_000),
         f"""CREATE TABLE t AS SELECT 2 + g % 16 * 8589934592 + g / 16 AS id FROM {SERIES};
             CREATE INDEX ON t (id); VACUUM ANALYZE t""",
         {
@@ -34,11 +34,12 @@ def workloads(_version: int) -> Iterator[Workload]:
             "a scan": Statement("SELECT count(id) FROM t"),
         },
         {"a scan": 10},
+        whole=True,
     )
 
     yield Workload(
         "One row of each view, among many partitions",
-        (30_000, 300_000),
+        (20_000, 200_000),
         f"{RECREATE}; {USE_ALL}",
         {
             SUBJECT: Statement(
@@ -48,4 +49,5 @@ def workloads(_version: int) -> Iterator[Workload]:
             "all rows": Statement("SELECT count(*) FROM skgen_partitions"),
         },
         {"all rows": 10},
+        whole=True,
     )

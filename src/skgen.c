@@ -10,7 +10,7 @@
 #include "api/planner.h"
 #include "attach/ordered_batch.h"
 #include "catalog/rights.h"
-#include "draw/claims.h"
+#include "draw/commit.h"
 #include "draw/local_partitions.h"
 
 PG_MODULE_MAGIC;
@@ -24,6 +24,7 @@ _PG_init(void)
 	rights_init();
 	counters_init();
 	claims_init();
+	commit_init();
 	local_partitions_init();
 	planner_init();
 	ordered_batch_init();

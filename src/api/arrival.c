@@ -8,8 +8,8 @@
 #include "postgres.h"
 
 #include "commands/trigger.h"
-#include "storage/lmgr.h"
 
+#include "api/catalog_trigger.h"
 #include "api/runs.h"
 #include "catalog/history.h"
 #include "catalog/offsets.h"
@@ -17,34 +17,9 @@
 #include "draw/progress.h"
 
 #define ENDED_RUNS_KEY_COLUMNS 2
-#define OFFSETS_KEY_COLUMNS 4
 
 PG_FUNCTION_INFO_V1(skgen_keyspaces_trigger);
 PG_FUNCTION_INFO_V1(skgen_ended_runs_trigger);
-PG_FUNCTION_INFO_V1(skgen_offsets_trigger);
-
-/* A trigger function can be put on any table, whose rows would be misread. */
-static TriggerData *
-trigger_on(FunctionCallInfo fcinfo, CatalogTable table)
-{
-	TriggerData *trigger = (TriggerData *) fcinfo->context;
-
-	if (!CALLED_AS_TRIGGER(fcinfo) ||
-		RelationGetRelid(trigger->tg_relation) != catalog_relid(table))
-		ereport(ERROR, errcode(ERRCODE_E_R_I_E_TRIGGER_PROTOCOL_VIOLATED),
-				errmsg("function must be fired by its own table in schema \"%s\"",
-					   CATALOG_SCHEMA),
-				errhint("Drop the trigger that calls it."));
-	return trigger;
-}
-
-/* The row that a trigger returns to let the change go ahead. */
-static HeapTuple
-proceeding_row(const TriggerData *trigger)
-{
-	return TRIGGER_FIRED_BY_UPDATE(trigger->tg_event) ? trigger->tg_newtuple
-													  : trigger->tg_trigtuple;
-}
 
 static bool
 was_drawn_from(const Keyspace *keyspace)
@@ -56,14 +31,6 @@ was_drawn_from(const Keyspace *keyspace)
 			return true;
 	return offsets_show_draws(keyspace->run_id) ||
 		   history_last_offset(keyspace, &last_offset);
-}
-
-static void
-raise_counter(const StoredOffset *offset)
-{
-	RunKey run = claims_run_key(offset->run_id);
-
-	counters_raise(&run, offset->partition, offset->used);
 }
 
 /*
@@ -85,7 +52,7 @@ carry_over(const Keyspace *from, const Keyspace *to)
 			continue;
 		offset.used = key - keyspace_range(to, offset.partition).first_key + 1;
 		offsets_insert(&offset);
-		raise_counter(&offset);
+		claims_note_arrival(&offset);
 	}
 	progress_end(scan);
 }
@@ -161,7 +128,7 @@ welcome_run(const Keyspace *arriving)
 Datum
 skgen_keyspaces_trigger(PG_FUNCTION_ARGS)
 {
-	TriggerData *trigger = trigger_on(fcinfo, CATALOG_KEYSPACES);
+	TriggerData *trigger = trigger_on(fcinfo, catalog_relid(CATALOG_KEYSPACES));
 	TupleDesc columns = RelationGetDescr(trigger->tg_relation);
 	const Keyspace *before = NULL;
 	const Keyspace *after = NULL;
@@ -188,7 +155,7 @@ skgen_keyspaces_trigger(PG_FUNCTION_ARGS)
 Datum
 skgen_ended_runs_trigger(PG_FUNCTION_ARGS)
 {
-	TriggerData *trigger = trigger_on(fcinfo, CATALOG_ENDED_RUNS);
+	TriggerData *trigger = trigger_on(fcinfo, catalog_relid(CATALOG_ENDED_RUNS));
 
 	if (catalog_has_twin(CATALOG_ENDED_RUNS, trigger->tg_trigtuple,
 						 RelationGetDescr(trigger->tg_relation),
@@ -197,33 +164,4 @@ skgen_ended_runs_trigger(PG_FUNCTION_ARGS)
 
 	keyspace_announce_change();
 	return PointerGetDatum(trigger->tg_trigtuple);
-}
-
-Datum
-skgen_offsets_trigger(PG_FUNCTION_ARGS)
-{
-	TriggerData *trigger = trigger_on(fcinfo, CATALOG_OFFSETS);
-	TupleDesc columns = RelationGetDescr(trigger->tg_relation);
-	HeapTuple row = proceeding_row(trigger);
-
-	if (TRIGGER_FIRED_FOR_STATEMENT(trigger->tg_event))
-	{
-		/* UPDATE, DELETE or TRUNCATE.  Replication's deletes do not come here. */
-		LockRelation(trigger->tg_relation, AccessExclusiveLock);
-		claims_distrust_offsets(NULL);
-	}
-	else if (TRIGGER_FIRED_BEFORE(trigger->tg_event))
-	{
-		/* A frozen row can come twice: in a subscription's first copy, then as a
-		 * change. */
-		if (catalog_has_twin(CATALOG_OFFSETS, row, columns, OFFSETS_KEY_COLUMNS))
-			row = NULL;
-	}
-	else
-	{
-		StoredOffset offset = offsets_from_row(row, columns);
-
-		raise_counter(&offset);
-	}
-	return PointerGetDatum(row);
 }

@@ -10,6 +10,7 @@
 #include "postgres.h"
 
 #include "access/heapam.h"
+#include "access/relscan.h"
 #include "access/xact.h"
 #include "common/pg_prng.h"
 #include "storage/procarray.h"
@@ -88,6 +89,23 @@ offsets_last(int64 run_id, int64 first_partition, int64 last_partition,
 	found = read_next(&scan, BackwardScanDirection, last);
 	catalog_scan_end(&scan);
 	return found;
+}
+
+/* A partition's largest offset that a snapshot sees, or 0.  NULL means now. */
+int64
+offsets_largest_visible(int64 run_id, int64 partition, Snapshot snapshot)
+{
+	StoredOffset offset;
+	CatalogScan scan;
+	int64 used = 0;
+
+	begin_scan(&scan, run_id, partition, partition);
+	while (used == 0 && read_next(&scan, BackwardScanDirection, &offset))
+		if (table_tuple_satisfies_snapshot(scan.table, scan.rows->slot,
+										   snapshot != NULL ? snapshot : scan.now))
+			used = offset.used;
+	catalog_scan_end(&scan);
+	return used;
 }
 
 /* Was a key ever drawn in this run? */

@@ -28,6 +28,7 @@ typedef struct OffsetScan
 extern StoredOffset offsets_from_row(HeapTuple row, TupleDesc columns);
 extern bool offsets_last(int64 run_id, int64 first_partition, int64 last_partition,
 						 StoredOffset *last);
+extern int64 offsets_largest_visible(int64 run_id, int64 partition, Snapshot snapshot);
 extern bool offsets_show_draws(int64 run_id);
 
 extern void offsets_scan_begin(OffsetScan *scan, int64 run_id, int64 first_partition,

@@ -22,9 +22,18 @@
 
 #define NO_SERIAL 0
 
+typedef struct Totals
+{
+	pg_atomic_uint32 counters;
+	pg_atomic_uint32 orphans; /* at most this many counters have lost their run */
+	pg_atomic_uint32 last_serial;
+} Totals;
+
 static int max_counters = 2000000;
 
-static SharedArea shared;
+static Totals *totals; /* NULL until attached */
+static dshash_table *runs;
+static dshash_table *counters;
 static uint64 my_incarnation;
 static Oid tidied_for; /* the offsets table at the last forget_dropped_runs() */
 static bool ran_out_of_memory;
@@ -60,12 +69,19 @@ database_incarnation(void)
 static void
 attach(void)
 {
-	if (shared.totals != NULL)
+	static const TableShape shapes[] = {{sizeof(RunKey), sizeof(SharedRun)},
+										{offsetof(Counter, pins), sizeof(Counter)}};
+	SharedArea area = {0};
+
+	if (totals != NULL)
 		return;
 
 	my_incarnation = database_incarnation();
-	shared_area_attach(&shared, (TableShape){sizeof(RunKey), sizeof(SharedRun)},
-					   (TableShape){offsetof(Counter, pins), sizeof(Counter)});
+	shared_area_attach(&area, "skgen counters", sizeof(Totals), lengthof(shapes),
+					   shapes);
+	runs = area.tables[0];
+	counters = area.tables[1];
+	totals = area.header;
 }
 
 /* Raise a mark, keeping COUNTER_UNLOADED as it is.  True if it moved. */
@@ -97,6 +113,23 @@ counter_load(Counter *counter, int64 stored)
 			break;
 }
 
+/* A commit that ended at this point in WAL has stored an offset. */
+void
+counter_note_commit(SharedRun *run, Counter *counter, int64 offset, XLogRecPtr end)
+{
+	mark_raise(&run->commit_end, end);
+	pg_write_barrier();
+	mark_raise(&counter->committed, offset);
+}
+
+/* A point in WAL past the commit behind a "committed" mark that was just read. */
+XLogRecPtr
+counters_commit_end(SharedRun *run)
+{
+	pg_read_barrier();
+	return pg_atomic_read_u64(&run->commit_end);
+}
+
 static bool
 is_idle(pg_atomic_uint32 *pins)
 {
@@ -120,7 +153,7 @@ static void
 remove_counter(dshash_seq_status *scan)
 {
 	dshash_delete_current(scan);
-	pg_atomic_fetch_sub_u32(&shared.totals->counters, 1);
+	pg_atomic_fetch_sub_u32(&totals->counters, 1);
 }
 
 /* Second chance: true if the entry was not used since it was last asked. */
@@ -142,7 +175,7 @@ evict(bool all)
 	Counter *counter;
 	int64 kept = 0;
 
-	dshash_seq_init(&scan, shared.counters, true);
+	dshash_seq_init(&scan, counters, true);
 	while ((counter = dshash_seq_next(&scan)) != NULL)
 		if (is_idle(&counter->pins) &&
 			(lost_its_chance(&counter->recently_used) || all))
@@ -151,7 +184,7 @@ evict(bool all)
 			kept++;
 	dshash_seq_term(&scan);
 
-	dshash_seq_init(&scan, shared.runs, true);
+	dshash_seq_init(&scan, runs, true);
 	while ((run = dshash_seq_next(&scan)) != NULL)
 		if (is_idle(&run->pins) && lost_its_chance(&run->recently_used))
 			dshash_delete_current(&scan);
@@ -162,7 +195,7 @@ evict(bool all)
 static bool
 is_full(void)
 {
-	return pg_atomic_read_u32(&shared.totals->counters) >= (uint32) max_counters;
+	return pg_atomic_read_u32(&totals->counters) >= (uint32) max_counters;
 }
 
 /*
@@ -232,20 +265,20 @@ compare_serials(const void *a, const void *b)
 static void
 sweep_orphans(void)
 {
-	uint32 last_serial = pg_atomic_read_u32(&shared.totals->last_serial);
+	uint32 last_serial = pg_atomic_read_u32(&totals->last_serial);
 	List *live = list_make1_oid(NO_SERIAL);
 	dshash_seq_status scan;
 	SharedRun *run;
 	Counter *counter;
 
-	pg_atomic_write_u32(&shared.totals->orphans, 0);
-	dshash_seq_init(&scan, shared.runs, false);
+	pg_atomic_write_u32(&totals->orphans, 0);
+	dshash_seq_init(&scan, runs, false);
 	while ((run = dshash_seq_next(&scan)) != NULL)
 		live = lappend_oid(live, run->serial);
 	dshash_seq_term(&scan);
 	list_sort(live, list_oid_cmp);
 
-	dshash_seq_init(&scan, shared.counters, true);
+	dshash_seq_init(&scan, counters, true);
 	while ((counter = dshash_seq_next(&scan)) != NULL)
 	{
 		ListCell wanted = {.oid_value = counter->run_serial};
@@ -274,18 +307,18 @@ counters_forget(List *run_keys)
 		SharedRun *run;
 
 		attach();
-		run = dshash_find(shared.runs, lfirst(cell), true);
+		run = dshash_find(runs, lfirst(cell), true);
 		if (run != NULL && is_idle(&run->pins))
 		{
-			orphans = pg_atomic_add_fetch_u32(&shared.totals->orphans,
+			orphans = pg_atomic_add_fetch_u32(&totals->orphans,
 											  (int32) pg_atomic_read_u32(&run->loads));
-			dshash_delete_entry(shared.runs, run);
+			dshash_delete_entry(runs, run);
 		}
 		else if (run != NULL)
-			dshash_release_lock(shared.runs, run);
+			dshash_release_lock(runs, run);
 	}
 
-	if (orphans > 0 && orphans >= pg_atomic_read_u32(&shared.totals->counters) / 8)
+	if (orphans > 0 && orphans >= pg_atomic_read_u32(&totals->counters) / 8)
 		sweep_orphans();
 }
 
@@ -298,7 +331,7 @@ forget_dropped_runs(Oid offsets_table)
 	SharedRun *run;
 	ListCell *cell;
 
-	dshash_seq_init(&scan, shared.runs, false);
+	dshash_seq_init(&scan, runs, false);
 	while ((run = dshash_seq_next(&scan)) != NULL)
 		if (run->key.database != MyDatabaseId ||
 			run->key.offsets_table != offsets_table || is_left_over(run))
@@ -324,7 +357,7 @@ new_serial(void)
 	uint32 serial;
 
 	do
-		serial = pg_atomic_add_fetch_u32(&shared.totals->last_serial, 1);
+		serial = pg_atomic_add_fetch_u32(&totals->last_serial, 1);
 	while (serial == NO_SERIAL);
 	return serial;
 }
@@ -336,10 +369,10 @@ counters_pin_run(const RunKey *key)
 	bool found;
 
 	attach();
-	run = dshash_find(shared.runs, key, false);
+	run = dshash_find(runs, key, false);
 	if (run != NULL && run->incarnation != my_incarnation)
 	{
-		dshash_release_lock(shared.runs, run);
+		dshash_release_lock(runs, run);
 		run = NULL;
 	}
 
@@ -348,7 +381,7 @@ counters_pin_run(const RunKey *key)
 		if (tidied_for != key->offsets_table)
 			forget_dropped_runs(key->offsets_table);
 
-		run = find_or_insert(shared.runs, key, &found);
+		run = find_or_insert(runs, key, &found);
 		if (!found || is_left_over(run))
 		{
 			run->incarnation = my_incarnation;
@@ -356,13 +389,13 @@ counters_pin_run(const RunKey *key)
 			pg_atomic_init_u32(&run->pins, 0);
 			pg_atomic_init_u32(&run->loads, 0);
 			pg_atomic_init_u64(&run->turn, 0);
-			pg_atomic_init_u64(&run->cover_lsn, 0);
+			pg_atomic_init_u64(&run->commit_end, 0);
 		}
 	}
 
 	run->recently_used = true;
 	pg_atomic_fetch_add_u32(&run->pins, 1);
-	dshash_release_lock(shared.runs, run);
+	dshash_release_lock(runs, run);
 	return run;
 }
 
@@ -371,31 +404,31 @@ Counter *
 counters_pin(SharedRun *run, int64 partition)
 {
 	Counter key = {.partition = partition, .run_serial = run->serial};
-	Counter *counter = dshash_find(shared.counters, &key, false);
+	Counter *counter = dshash_find(counters, &key, false);
 	bool found = true;
 
 	if (counter == NULL)
 	{
 		make_room();
-		counter = find_or_insert(shared.counters, &key, &found);
+		counter = find_or_insert(counters, &key, &found);
 	}
 
 	if (!found)
 	{
 		pg_atomic_init_u32(&counter->pins, 0);
 		pg_atomic_init_u64(&counter->used, COUNTER_UNLOADED);
-		pg_atomic_init_u64(&counter->ahead, 0);
-		pg_atomic_init_u64(&counter->cover, 0);
+		pg_atomic_init_u64(&counter->reserved, 0);
+		pg_atomic_init_u64(&counter->committed, 0);
 		counter->renewed_at = 0;
 		counter->doublings = 0;
-		pg_atomic_fetch_add_u32(&shared.totals->counters, 1);
+		pg_atomic_fetch_add_u32(&totals->counters, 1);
 		pg_atomic_fetch_add_u32(&run->loads, 1);
 	}
 
 	/* A sweep over many partitions, once each, must not push out the busy ones. */
 	counter->recently_used = found;
 	pg_atomic_fetch_add_u32(&counter->pins, 1);
-	dshash_release_lock(shared.counters, counter);
+	dshash_release_lock(counters, counter);
 	return counter;
 }
 
@@ -407,12 +440,12 @@ find_serial(const RunKey *key, bool even_left_over)
 	uint32 serial = NO_SERIAL;
 
 	attach();
-	run = dshash_find(shared.runs, key, false);
+	run = dshash_find(runs, key, false);
 	if (run != NULL)
 	{
 		if (even_left_over || !is_left_over(run))
 			serial = run->serial;
-		dshash_release_lock(shared.runs, run);
+		dshash_release_lock(runs, run);
 	}
 	return serial;
 }
@@ -423,12 +456,12 @@ lock_counter(uint32 serial, int64 partition)
 {
 	Counter key = {.partition = partition, .run_serial = serial};
 
-	return dshash_find(shared.counters, &key, false);
+	return dshash_find(counters, &key, false);
 }
 
-/* How many keys are used, if the counter is loaded.  Loads nothing. */
+/* A counter's marks, if it is loaded.  Loads nothing. */
 bool
-counters_peek(const RunKey *key, int64 partition, int64 *used)
+counters_peek_marks(const RunKey *key, int64 partition, CounterMarks *marks)
 {
 	Counter *counter = lock_counter(find_serial(key, false), partition);
 	bool loaded;
@@ -438,8 +471,12 @@ counters_peek(const RunKey *key, int64 partition, int64 *used)
 
 	loaded = counter_is_loaded(counter);
 	if (loaded)
-		*used = (int64) pg_atomic_read_u64(&counter->used);
-	dshash_release_lock(shared.counters, counter);
+	{
+		marks->used = counter_used(counter);
+		marks->reserved = counter_reserved(counter);
+		marks->committed = counter_committed(counter);
+	}
+	dshash_release_lock(counters, counter);
 	return loaded;
 }
 
@@ -455,7 +492,7 @@ counters_raise(const RunKey *key, int64 partition, int64 used)
 	if (counter != NULL)
 	{
 		mark_raise(&counter->used, used);
-		dshash_release_lock(shared.counters, counter);
+		dshash_release_lock(counters, counter);
 	}
 }
 
@@ -474,12 +511,12 @@ counters_distrust_offsets(const RunKey *key)
 		return;
 
 	attach();
-	dshash_seq_init(&scan, shared.counters, false);
+	dshash_seq_init(&scan, counters, false);
 	while ((counter = dshash_seq_next(&scan)) != NULL)
 		if (key == NULL || counter->run_serial == serial)
 		{
-			pg_atomic_write_u64(&counter->ahead, 0);
-			pg_atomic_write_u64(&counter->cover, 0);
+			pg_atomic_write_u64(&counter->reserved, 0);
+			pg_atomic_write_u64(&counter->committed, 0);
 		}
 	dshash_seq_term(&scan);
 }

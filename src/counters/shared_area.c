@@ -1,46 +1,89 @@
 /*
  * shared_area.c
- *		Sets up the dynamic shared memory that holds the counters.
+ *		Sets up named areas of dynamic shared memory.
  *
- * The first backend to need the area creates it, so skgen needs no preloading.
- * It lasts until the server stops or crashes.
+ * The first backend to need an area creates it, so skgen needs no preloading.
+ * It lasts until the server stops or crashes, and so can outlast the library
+ * that made it.
  */
 #include "postgres.h"
 
 #include "storage/lwlock.h"
-#include "utils/dsa.h"
 #include "utils/memutils.h"
 
 #include "counters/shared_area.h"
+
+/*
+ * Raise the number in any release that changes a structure in shared memory, so
+ * that two layouts never meet.  That release's update script must also shut the
+ * older library out, or each would keep a counter for the same partition.
+ */
+#define ANCHOR_NAME "skgen, layout 2"
+
+#define MAX_AREAS 4
+#define MAX_NAME_SIZE 32
+
+typedef struct AreaHandles
+{
+	char name[MAX_NAME_SIZE]; /* empty until the area has been made */
+	dsa_pointer header;
+	dshash_table_handle tables[SHARED_AREA_MAX_TABLES];
+} AreaHandles;
 
 /* Leads to the rest.  Before PostgreSQL 17 it must stay under 1 kB. */
 typedef struct Anchor
 {
 	LWLock lock;
 	int tranche;
-	bool created;
-	dsa_handle area;
-	dshash_table_handle runs;
-	dshash_table_handle counters;
-	SharedTotals totals;
+	bool has_dsa;
+	dsa_handle dsa;
+	AreaHandles areas[MAX_AREAS];
 } Anchor;
+
+/* All areas are in one DSA, since each mapping slows a connection's first draw. */
+static Anchor *anchor;
+static dsa_area *dsa;
 
 static void
 init_anchor(void *memory)
 {
-	Anchor *anchor = memory;
+	Anchor *made = memset(memory, 0, sizeof(Anchor));
 
-	anchor->tranche = LWLockNewTrancheId();
-	LWLockInitialize(&anchor->lock, anchor->tranche);
-	anchor->created = false;
-	pg_atomic_init_u32(&anchor->totals.counters, 0);
-	pg_atomic_init_u32(&anchor->totals.orphans, 0);
-	pg_atomic_init_u32(&anchor->totals.last_serial, 0);
+	made->tranche = LWLockNewTrancheId();
+	LWLockInitialize(&made->lock, made->tranche);
+}
+
+static dsa_area *
+open_dsa(void)
+{
+	dsa_area *opened;
+
+	if (anchor->has_dsa)
+		opened = dsa_attach(anchor->dsa);
+	else
+	{
+		opened = dsa_create(anchor->tranche);
+		dsa_pin(opened);
+		anchor->dsa = dsa_get_handle(opened);
+		anchor->has_dsa = true;
+	}
+	dsa_pin_mapping(opened);
+	return opened;
+}
+
+/* The handles of that name, or else unused ones. */
+static AreaHandles *
+find_handles(const char *name)
+{
+	for (int i = 0; i < MAX_AREAS; i++)
+		if (anchor->areas[i].name[0] == '\0' ||
+			strcmp(anchor->areas[i].name, name) == 0)
+			return &anchor->areas[i];
+	elog(ERROR, "too many shared areas");
 }
 
 static dshash_table *
-open_table(const Anchor *anchor, dsa_area *area, TableShape shape,
-		   dshash_table_handle *handle)
+open_table(TableShape shape, dshash_table_handle *handle, bool exists)
 {
 	dshash_parameters parameters = {.key_size = shape.key_size,
 									.entry_size = shape.entry_size,
@@ -48,48 +91,58 @@ open_table(const Anchor *anchor, dsa_area *area, TableShape shape,
 									DSHASH_BYTEWISE_KEYS};
 	dshash_table *table;
 
-	if (anchor->created)
-		return dshash_attach(area, &parameters, *handle, NULL);
+	if (exists)
+		return dshash_attach(dsa, &parameters, *handle, NULL);
 
-	table = dshash_create(area, &parameters, NULL);
+	table = dshash_create(dsa, &parameters, NULL);
 	*handle = dshash_get_hash_table_handle(table);
 	return table;
 }
 
 static void
-attach(SharedArea *shared, TableShape runs, TableShape counters)
+attach(SharedArea *area, const char *name, size_t header_size, int ntables,
+	   const TableShape *shapes)
 {
-	bool found;
-	Anchor *anchor = GetNamedDSMSegment("skgen", sizeof(Anchor), init_anchor, &found);
-	dsa_area *area;
+	AreaHandles *handles;
+	bool exists;
 
-	LWLockRegisterTranche(anchor->tranche, "skgen");
+	if (anchor == NULL)
+	{
+		anchor = GetNamedDSMSegment(ANCHOR_NAME, sizeof(Anchor), init_anchor, &exists);
+		LWLockRegisterTranche(anchor->tranche, "skgen");
+	}
 
 	LWLockAcquire(&anchor->lock, LW_EXCLUSIVE);
-	area = anchor->created ? dsa_attach(anchor->area) : dsa_create(anchor->tranche);
-	shared->runs = open_table(anchor, area, runs, &anchor->runs);
-	shared->counters = open_table(anchor, area, counters, &anchor->counters);
-	if (!anchor->created)
+	if (dsa == NULL)
+		dsa = open_dsa();
+	handles = find_handles(name);
+	exists = handles->name[0] != '\0';
+	for (int i = 0; i < ntables; i++)
+		area->tables[i] = open_table(shapes[i], &handles->tables[i], exists);
+	if (!exists)
 	{
-		dsa_pin(area);
-		anchor->area = dsa_get_handle(area);
-		anchor->created = true;
+		handles->header = dsa_allocate0(dsa, header_size);
+		strlcpy(handles->name, name, MAX_NAME_SIZE);
 	}
-	dsa_pin_mapping(area);
 	LWLockRelease(&anchor->lock);
 
-	shared->totals = &anchor->totals;
+	area->dsa = dsa;
+	area->tranche = anchor->tranche;
+	area->header = dsa_get_address(dsa, handles->header);
 }
 
-/* Call once in a backend.  An error leaves shared->totals as it was. */
+/* Call while area->header is NULL.  An error leaves it so. */
 void
-shared_area_attach(SharedArea *shared, TableShape runs, TableShape counters)
+shared_area_attach(SharedArea *area, const char *name, size_t header_size, int ntables,
+				   const TableShape *shapes)
 {
 	MemoryContext caller = MemoryContextSwitchTo(TopMemoryContext);
 
+	Assert(strlen(name) < MAX_NAME_SIZE);
+	Assert(header_size > 0 && ntables <= SHARED_AREA_MAX_TABLES);
 	PG_TRY();
 	{
-		attach(shared, runs, counters);
+		attach(area, name, header_size, ntables, shapes);
 	}
 	PG_CATCH();
 	{

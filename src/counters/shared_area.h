@@ -1,38 +1,35 @@
 /*
  * shared_area.h
- *		The dynamic shared memory that holds the counters.
+ *		Named areas of dynamic shared memory.
  */
 #ifndef SKGEN_SHARED_AREA_H
 #define SKGEN_SHARED_AREA_H
 
 #include "lib/dshash.h"
-#include "port/atomics.h"
+#include "utils/dsa.h"
 
 #include "compat.h"
 
-typedef struct SharedTotals
-{
-	pg_atomic_uint32 counters;
-	pg_atomic_uint32 orphans; /* at most this many counters have lost their run */
-	pg_atomic_uint32 last_serial;
-} SharedTotals;
+#define SHARED_AREA_MAX_TABLES 2
 
+/* A hash table's entries start with their key, which is compared as bytes. */
 typedef struct TableShape
 {
 	size_t key_size;
 	size_t entry_size;
 } TableShape;
 
-/* This backend's view of the area. */
+/* This backend's view of an area.  It starts out zeroed. */
 typedef struct SharedArea
 {
-	SharedTotals *totals;
-	dshash_table *runs;
-	dshash_table *counters;
+	void *header; /* zeroed when the area was made; NULL until attached */
+	dsa_area *dsa;
+	int tranche; /* for LWLocks in the area */
+	dshash_table *tables[SHARED_AREA_MAX_TABLES];
 } SharedArea;
 
-extern void shared_area_attach(SharedArea *shared, TableShape runs,
-							   TableShape counters);
+extern void shared_area_attach(SharedArea *area, const char *name, size_t header_size,
+							   int ntables, const TableShape *shapes);
 extern NEVER_RETURNS void shared_area_rethrow(MemoryContext caller);
 
 #endif /* SKGEN_SHARED_AREA_H */

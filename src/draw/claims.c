@@ -1,30 +1,16 @@
 /*
  * claims.c
- *		Tracks what a transaction takes from the counters, and writes the
- *		offsets that cover it.
- *
- * This file keeps the invariant: a stored offset that covers a key commits
- * with, or before, the transaction that drew the key.  docs/design.md has the
- * argument.
+ *		Tracks what a transaction takes from the counters.
  *
  * Claims belong to the top transaction.  Keys drawn in an aborted
  * subtransaction may still be stored, so its claims stay.
  */
 #include "postgres.h"
 
-#include "access/xact.h"
-#include "access/xlog.h"
 #include "miscadmin.h"
-#include "replication/origin.h"
-#include "replication/syncrep.h"
-#include "replication/walsender.h"
-#include "replication/walsender_private.h"
-#include "storage/lwlock.h"
 #include "utils/memutils.h"
-#include "utils/syscache.h"
 
-#include "catalog/offsets.h"
-#include "draw/block.h"
+#include "catalog/listeners.h"
 #include "draw/claims.h"
 
 typedef struct PointerEntry
@@ -52,14 +38,6 @@ typedef struct PointerEntry
 static MemoryContext claims_context;
 static List *runs;
 static pointers_hash *runs_by_id;
-
-/* Past RUNNING, the callback that settles the claims has been called. */
-static enum
-{
-	RUNNING,
-	COMMITTING,
-	PREPARING
-} phase;
 
 static void *
 lookup(pointers_hash *table, int64 key)
@@ -109,6 +87,13 @@ claims_on_run(const Keyspace *keyspace)
 	memcpy(run->keyspace, keyspace->name, NAMEDATALEN);
 	run->block_size = keyspace->block_size;
 	return run;
+}
+
+/* All the RunClaims of this transaction. */
+List *
+claims_runs(void)
+{
+	return runs;
 }
 
 /* The first claim on a run, or NULL. */
@@ -164,9 +149,26 @@ add_claim(RunClaims *run, int64 partition)
 	return claim;
 }
 
+/*
+ * The counter is pinned already.  Were the offset read first, others could load
+ * the counter, draw beyond that offset and have it evicted, all before the pin.
+ */
+static void
+load_counter(const Keyspace *keyspace, Claim *claim)
+{
+	StoredOffset stored = {.used = 0};
+
+	claim->rows_seen =
+		offsets_last(keyspace->run_id, claim->partition, claim->partition, &stored);
+	FOR_EACH_LISTENER (listener, loading)
+		stored.used =
+			listener->loading(keyspace, claim->partition, claim->range, stored.used);
+	counter_load(claim->counter, stored.used);
+}
+
 /* The claim on a partition, with its counter pinned and loaded. */
 Claim *
-claims_take(RunClaims *run, int64 partition, KeyRange range)
+claims_take(RunClaims *run, const Keyspace *keyspace, int64 partition, KeyRange range)
 {
 	Claim *claim = lookup(run->by_partition, partition);
 
@@ -174,140 +176,19 @@ claims_take(RunClaims *run, int64 partition, KeyRange range)
 		claim = add_claim(run, partition);
 	claim->range = range;
 
-	/* Pin first, then read: the other order races with eviction. */
 	if (!counter_is_loaded(claim->counter))
-	{
-		StoredOffset stored = {.used = 0};
-
-		claim->rows_seen = offsets_last(run->key.run_id, partition, partition, &stored);
-		counter_load(claim->counter, stored.used);
-	}
+		load_counter(keyspace, claim);
 	run->recent[partition & run->recent_mask] = claim;
 	return claim;
 }
 
-/* Write an offset that reaches at least as far as the claim needs. */
-static void
-write_offset(RunClaims *run, Claim *claim, void (*insert)(StoredOffset *))
-{
-	StoredOffset offset = {.run_id = run->key.run_id,
-						   .partition = claim->partition,
-						   .used = (int64) pg_atomic_read_u64(&claim->counter->ahead),
-						   .drawn = claim->drawn};
-
-	/* No one can lean on a prepared transaction's row, so it need reach no further. */
-	if (phase == PREPARING && insert == offsets_insert)
-		offset.used = claim->needed;
-	else if (offset.used < claim->needed)
-	{
-		offset.used = claim->needed;
-		if (claim->padded)
-			offset.used += block_padding(claim->counter, run->block_size,
-										 claim->range.capacity, claim->needed);
-	}
-	insert(&offset);
-
-	claim->written = offset.used;
-	claim->written_id = offset.id;
-	claim->written_by = GetCurrentTransactionId();
-	claim->written_drawn = offset.drawn;
-	claim->rows_seen = Min(claim->rows_seen + 1, 2);
-}
-
-/* Has this point in WAL got as far as our synchronous_commit demands? */
-static bool
-is_durable(XLogRecPtr lsn)
-{
-	int mode = synchronous_commit == SYNCHRONOUS_COMMIT_REMOTE_WRITE
-				   ? SYNC_REP_WAIT_WRITE
-				   : SYNC_REP_WAIT_FLUSH;
-	XLogRecPtr confirmed;
-
-	if (synchronous_commit == SYNCHRONOUS_COMMIT_OFF)
-		return true;
-	if (XLogNeedsFlush(lsn))
-		return false;
-	if (!SyncRepRequested() || SyncRepStandbyNames[0] == '\0')
-		return true;
-
-	LWLockAcquire(SyncRepLock, LW_SHARED);
-	confirmed = WalSndCtl->lsn[mode];
-	LWLockRelease(SyncRepLock);
-	return lsn <= confirmed;
-}
-
-/*
- * Does an earlier commit's offset serve this claim?  That commit may have been
- * asynchronous, or local.  A commit record of our own follows it in WAL and
- * waits for both.  Without one, it must be durable already.
- */
-static bool
-is_covered(const RunClaims *run, const Claim *claim)
-{
-	if ((uint64) claim->needed > pg_atomic_read_u64(&claim->counter->cover))
-		return false;
-	if (TransactionIdIsValid(GetTopTransactionIdIfAny()) && XactLastRecEnd != 0)
-		return true;
-
-	/* Pairs with the order of writes in publish_covers(). */
-	pg_read_barrier();
-	return is_durable(pg_atomic_read_u64(&run->shared->cover_lsn));
-}
-
-/* See that an offset covering the claim commits with the transaction, or did before. */
-static void
-settle_claim(RunClaims *run, Claim *claim)
-{
-	/* A subscriber does not get the rows of an aborted subtransaction. */
-	if (claim->written > 0 && !TransactionIdIsCurrentTransactionId(claim->written_by))
-		claim->written = 0;
-
-	if (claim->needed > claim->written && !is_covered(run, claim))
-		write_offset(run, claim, offsets_insert);
-
-	if (claim->written > 0 && claim->rows_seen > 1)
-		offsets_prune(&(StoredOffset){run->key.run_id, claim->partition, claim->written,
-									  claim->written_id, claim->written_drawn});
-
-	/* Another extension's pre-commit callback may yet draw, and must come back here. */
-	claim->safe = 0;
-}
-
-/*
- * Call after a draw past claim->safe, before anyone sees its keys.  They may be
- * stored by others though this transaction rolls back, so an offset is written
- * ahead where that is possible.
- */
+/* Catch up with an offset that was inserted without a claim. */
 void
-claim_secure_draw(RunClaims *run, Claim *claim)
+claims_note_arrival(const StoredOffset *offset)
 {
-	claim->drawn = claim->padded = true;
+	RunKey run = claims_run_key(offset->run_id);
 
-	/* Acting on the mark must follow the insert that raised it. */
-	claim->safe = (int64) pg_atomic_read_u64(&claim->counter->ahead);
-	pg_memory_barrier();
-
-	/* A rollback takes a new run with it, and would leave such rows orphaned. */
-	if (run->is_new)
-		claim->safe = PG_INT64_MAX;
-	else if (claim->needed > claim->safe && offsets_can_insert_ahead())
-	{
-		write_offset(run, claim, offsets_insert_ahead);
-		mark_raise(&claim->counter->ahead, claim->written);
-		claim->safe = claim->written;
-	}
-
-	if (phase != RUNNING)
-		settle_claim(run, claim);
-}
-
-/* Have the commit cover keys that were not drawn.  The counter is past them. */
-void
-claim_secure_move(RunClaims *run, Claim *claim, int64 used)
-{
-	claim->needed = Max(claim->needed, used);
-	if (phase != RUNNING)
-		settle_claim(run, claim);
+	counters_raise(&run, offset->partition, offset->used);
 }
 
 /* A run's offsets, or with no key all, may be gone.  No one else is drawing. */
@@ -323,12 +204,13 @@ claims_distrust_offsets(const RunKey *key)
 
 		if (key == NULL || key->run_id == run->key.run_id)
 			for (Claim *claim = run->first; claim != NULL; claim = claim->next)
-				claim->written = claim->safe = 0;
+				claim->written = claim->secured = 0;
 	}
 }
 
-static void
-unpin_all(RunClaims *run)
+/* Give up the claims on a run, whose keys then need no offset. */
+void
+claims_drop(RunClaims *run)
 {
 	for (Claim *claim = run->first; claim != NULL; claim = claim->next)
 		counters_unpin(&claim->counter->pins);
@@ -342,74 +224,9 @@ unpin_all(RunClaims *run)
 	run->shared = NULL;
 }
 
-/* Did this transaction end the run, or drop the extension?  No other can have. */
-static bool
-has_ended(const RunClaims *run)
-{
-	const Keyspace *keyspace;
-
-	if (!SearchSysCacheExists1(RELOID, ObjectIdGetDatum(run->key.offsets_table)))
-		return true;
-	keyspace = keyspace_find(run->keyspace);
-	return keyspace == NULL || keyspace->run_id != run->key.run_id;
-}
-
-static void
-settle(void)
-{
-	List *ended = NIL;
-	ListCell *cell;
-
-	CommandCounterIncrement();
-	foreach (cell, runs)
-	{
-		RunClaims *run = lfirst(cell);
-
-		if (has_ended(run))
-		{
-			unpin_all(run);
-			ended = lappend(ended, &run->key);
-		}
-		for (Claim *claim = run->first; claim != NULL; claim = claim->next)
-			settle_claim(run, claim);
-	}
-
-	/* Here an error is still allowed.  Should the commit fail, this is an eviction. */
-	if (phase == COMMITTING)
-		counters_forget(ended);
-}
-
-/* The commit has finished: let other transactions lean on its offsets. */
-static void
-publish_covers(void)
-{
-	ListCell *cell;
-
-	/* Subscriptions with origin = none do not get these rows. */
-	if (replorigin_session_origin != InvalidRepOriginId)
-		return;
-
-	foreach (cell, runs)
-	{
-		RunClaims *run = lfirst(cell);
-
-		for (Claim *claim = run->first; claim != NULL; claim = claim->next)
-		{
-			if (claim->written == 0)
-				continue;
-			mark_raise(&run->shared->cover_lsn, XactLastCommitEnd);
-			pg_write_barrier();
-			mark_raise(&claim->counter->cover, claim->written);
-
-			/* Otherwise the first draw must still leave a row that says so. */
-			if (claim->written_drawn)
-				mark_raise(&claim->counter->ahead, claim->written);
-		}
-	}
-}
-
-static void
-release(bool aborted)
+/* The transaction has ended. */
+void
+claims_release(bool aborted)
 {
 	List *released = runs;
 	List *rolled_back = NIL;
@@ -423,7 +240,7 @@ release(bool aborted)
 
 		if (aborted && run->is_new && run->shared != NULL)
 			rolled_back = lappend(rolled_back, &run->key);
-		unpin_all(run);
+		claims_drop(run);
 	}
 
 	if (aborted)
@@ -434,30 +251,10 @@ release(bool aborted)
 	MemoryContextReset(claims_context);
 }
 
-static void
-on_transaction_event(XactEvent event, void *arg)
-{
-	phase = event == XACT_EVENT_PRE_COMMIT	  ? COMMITTING
-			: event == XACT_EVENT_PRE_PREPARE ? PREPARING
-											  : RUNNING;
-	if (runs == NIL)
-		return;
-
-	if (phase != RUNNING)
-		settle();
-	else
-	{
-		if (event == XACT_EVENT_COMMIT)
-			publish_covers();
-		release(event == XACT_EVENT_ABORT);
-	}
-}
-
 void
 claims_init(void)
 {
 	/* Unlike an AllocSet, this does not round each claim up to a power of 2. */
 	claims_context = GenerationContextCreate(TopMemoryContext, "skgen claims",
 											 ALLOCSET_DEFAULT_SIZES);
-	RegisterXactCallback(on_transaction_event, NULL);
 }

@@ -6,6 +6,7 @@
 #define SKGEN_CLAIMS_H
 
 #include "catalog/keyspace.h"
+#include "catalog/offsets.h"
 #include "counters/counters.h"
 
 /* The transaction's use of one partition.  It pins the counter. */
@@ -13,12 +14,13 @@ typedef struct Claim
 {
 	Counter *counter;
 	int64 partition;
-	int64 needed; /* a stored offset must reach this far by commit */
-	int64 safe;	  /* draws up to here need no claim_secure_draw() */
+	int64 needed;  /* a stored offset must reach this far by commit */
+	int64 secured; /* draws up to here need no commit_secure_draw() */
 
-	/* These three belong to draw.c. */
+	/* These four belong to draw.c. */
 	uint64 generation; /* in which the partition was last found drawable */
 	KeyRange range;
+	bool announced;		/* the listeners have heard of the first draw */
 	bool may_overshoot; /* failed draws may count on past the capacity */
 
 	/* The last offset row that the transaction wrote; "written" is 0 if none. */
@@ -63,14 +65,17 @@ claims_recent(const RunClaims *run, int64 partition)
 
 extern RunKey claims_run_key(int64 run_id);
 extern RunClaims *claims_on_run(const Keyspace *keyspace);
+extern List *claims_runs(void);
 extern const Claim *claims_list(int64 run_id);
 extern const Claim *claims_find(int64 run_id, int64 partition);
 extern SharedRun *claims_shared_run(RunClaims *run);
-extern Claim *claims_take(RunClaims *run, int64 partition, KeyRange range);
+extern Claim *claims_take(RunClaims *run, const Keyspace *keyspace, int64 partition,
+						  KeyRange range);
 
-extern void claim_secure_draw(RunClaims *run, Claim *claim);
-extern void claim_secure_move(RunClaims *run, Claim *claim, int64 used);
+extern void claims_drop(RunClaims *run);
+extern void claims_release(bool aborted);
 
+extern void claims_note_arrival(const StoredOffset *offset);
 extern void claims_distrust_offsets(const RunKey *key);
 extern void claims_init(void);
 

@@ -9,6 +9,7 @@
 
 #include "miscadmin.h"
 
+#include "catalog/listeners.h"
 #include "draw/draw.h"
 #include "draw/local_partitions.h"
 
@@ -25,7 +26,7 @@ draw_open(DrawState *draw, const char *name, Oid role)
 static Claim *
 take_claim(DrawState *draw, int64 partition)
 {
-	return claims_take(draw->run, partition,
+	return claims_take(draw->run, draw->handle.keyspace, partition,
 					   keyspace_range(draw->handle.keyspace, partition));
 }
 
@@ -36,22 +37,34 @@ draw_claim_anew(DrawState *draw, int64 partition)
 	Claim *claim;
 
 	local_partitions_require(draw->handle.keyspace, partition);
-	claim = claims_take(draw->run, partition, range);
+	claim = claims_take(draw->run, draw->handle.keyspace, partition, range);
 	claim->generation = draw->handle.generation;
-
-	/* Not if key_bits could yet lengthen it, nor near the counter's flag bit. */
-	claim->may_overshoot =
-		range.capacity == draw->handle.keyspace->layout.partition_size &&
-		range.capacity <= (int64) (COUNTER_UNLOADED / 2);
 	return claim;
+}
+
+/* Call before a claim's first draw, which thus never takes the one-step path. */
+void
+draw_announce(DrawState *draw, Claim *claim)
+{
+	const Keyspace *keyspace = draw->handle.keyspace;
+
+	NOTIFY_LISTENERS(drawing, keyspace, claim);
+	claim->announced = true;
+
+	/*
+	 * A draw that adds first and checks afterwards leaves a full partition's
+	 * counter past its end.  That would skip keys if the partition is cut short by
+	 * key_bits, which can be raised; and in a huge partition the count could run
+	 * into the counter's flag bit.
+	 */
+	claim->may_overshoot = claim->range.capacity == keyspace->layout.partition_size &&
+						   claim->range.capacity <= (int64) (COUNTER_UNLOADED / 2);
 }
 
 static int64
 keys_left(const Claim *claim)
 {
-	int64 used = (int64) pg_atomic_read_u64(&claim->counter->used);
-
-	return Max(claim->range.capacity - used, 0);
+	return Max(claim->range.capacity - counter_used(claim->counter), 0);
 }
 
 static int
@@ -137,7 +150,7 @@ take_turn(DrawState *draw, int64 *key)
 		if (likely(key != NULL ? draw_from_claim(draw, claim, 1, key)
 							   : keys_left(claim) > 0))
 		{
-			/* Or this partition would get the full ones' turns as well. */
+			/* Use up the full partitions' turns, or they would all fall to this one. */
 			if (unlikely(skipped > 0))
 				pg_atomic_fetch_add_u64(&draw->run->shared->turn, (int64) skipped);
 			return partition;
@@ -170,15 +183,15 @@ draw_turn(DrawState *draw)
 
 /*
  * Count the first "used" keys of a partition as taken.  True if that moved it.
- * Even if not, whoever moved it before may never commit.
+ * An offset is stored even if not, since whoever moved it may never commit.
  */
 bool
 draw_up_to(DrawState *draw, int64 partition, int64 used)
 {
 	Claim *claim = take_claim(draw, partition);
-	bool moved = mark_raise(&claim->counter->used, used);
+	bool moved = counter_raise_used(claim->counter, used);
 
-	claim_secure_move(draw->run, claim, used);
+	commit_secure_move(draw->run, claim, used);
 	return moved;
 }
 
@@ -195,11 +208,11 @@ draw_supplied_key(DrawState *draw, int64 key, Oid supplier)
 
 	claim = take_claim(draw, partition);
 	used = key - claim->range.first_key + 1;
-	if ((uint64) used > pg_atomic_read_u64(&claim->counter->used))
+	if (used > counter_used(claim->counter))
 	{
 		rights_require(draw->handle.keyspace, supplier, RIGHT_DRAW);
-		mark_raise(&claim->counter->used, used);
+		counter_raise_used(claim->counter, used);
 	}
 	claim->padded = true;
-	claim_secure_move(draw->run, claim, used);
+	commit_secure_move(draw->run, claim, used);
 }

@@ -8,7 +8,7 @@
 #include "access/xact.h"
 
 #include "catalog/handle.h"
-#include "draw/claims.h"
+#include "draw/commit.h"
 
 /*
  * A call site's licence to draw from one keyspace as one role.  It starts out
@@ -43,6 +43,7 @@ extern void draw_supplied_key(DrawState *draw, int64 key, Oid supplier);
 /* The rest is inline, since a draw costs little more than a function call. */
 
 extern Claim *draw_claim_anew(DrawState *draw, int64 partition);
+extern void draw_announce(DrawState *draw, Claim *claim);
 extern NEVER_RETURNS void draw_report_exhausted(const DrawState *draw,
 												const Claim *claim, int64 count);
 
@@ -61,31 +62,33 @@ draw_claim(DrawState *draw, int64 partition)
 static pg_attribute_always_inline bool
 draw_from_claim(DrawState *draw, Claim *claim, int64 count, int64 *first_key)
 {
-	uint64 used;
+	int64 used;
 
 	/* Under contention this takes one atomic step, where the loop takes two. */
 	if (count == 1 && likely(claim->may_overshoot))
 	{
-		used = pg_atomic_fetch_add_u64(&claim->counter->used, 1);
-		if (unlikely((int64) used >= claim->range.capacity))
+		used = counter_take_one(claim->counter);
+		if (unlikely(used >= claim->range.capacity))
 			return false;
 	}
 	else
 	{
+		if (unlikely(!claim->announced))
+			draw_announce(draw, claim);
+
 		/* Guess that no one drew since we did.  A wrong guess is too low. */
 		used = claim->needed;
 		do
 		{
-			if (count > claim->range.capacity - (int64) used)
+			if (count > claim->range.capacity - used)
 				return false;
-		} while (!pg_atomic_compare_exchange_u64(&claim->counter->used, &used,
-												 used + count));
+		} while (!counter_take_after(claim->counter, &used, count));
 	}
 
-	*first_key = claim->range.first_key + (int64) used;
-	claim->needed = (int64) used + count;
-	if (unlikely(claim->needed > claim->safe))
-		claim_secure_draw(draw->run, claim);
+	*first_key = claim->range.first_key + used;
+	claim->needed = used + count;
+	if (unlikely(claim->needed > claim->secured))
+		commit_secure_draw(draw->run, draw->handle.keyspace, claim);
 	return true;
 }
 

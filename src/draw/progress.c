@@ -36,9 +36,11 @@ static Progress
 measure(const Layout *layout, const RunKey *run, int64 partition, int64 stored)
 {
 	Progress progress = {.partition = partition, .used = stored};
+	CounterMarks marks;
 
 	layout_range(layout, partition, &progress.range);
-	counters_peek(run, partition, &progress.used);
+	if (counters_peek_marks(run, partition, &marks))
+		progress.used = marks.used;
 	progress.used = Min(progress.used, progress.range.capacity);
 	return progress;
 }

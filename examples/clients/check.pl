@@ -42,6 +42,8 @@ succeeds('sqlalchemy', 'sqlalchemy', @alembic, @$_)
   for [qw(upgrade head)], [qw(downgrade base)], [qw(upgrade head)];
 succeeds('sqlalchemy', 'sqlalchemy', qw(../copy-schema sqlalchemy sqlalchemy_schema));
 succeeds('sqlalchemy', 'sqlalchemy_schema', $python, qw(-m unittest test_models));
+succeeds('sqlalchemy', 'sqlalchemy', $ENV{SQLALCHEMY_2_PYTHON},
+	qw(-m unittest test_batches));
 
 local $ENV{DJANGO_SETTINGS_MODULE} = 'settings';
 my @django = ($python, qw(-m django));

@@ -155,11 +155,22 @@ sorted_column(const PlannedStmt *statement)
 	return llast(returned);
 }
 
-/* This transaction's claim on the partition that may have given a key, or NULL. */
-static const Claim *
-claim_that_drew(int64 key)
+static List *
+keyspaces_drawn_from(void)
 {
 	List *keyspaces = keyspace_read(NULL);
+	ListCell *cell;
+
+	foreach (cell, keyspaces)
+		if (claims_list(((const Keyspace *) lfirst(cell))->run_id) == NULL)
+			keyspaces = foreach_delete_current(keyspaces, cell);
+	return keyspaces;
+}
+
+/* This transaction's claim on the partition that may have given a key, or NULL. */
+static const Claim *
+claim_that_drew(List *keyspaces, int64 key)
+{
 	ListCell *cell;
 
 	foreach (cell, keyspaces)
@@ -168,8 +179,7 @@ claim_that_drew(int64 key)
 		const Claim *claim;
 		int64 partition;
 
-		if (claims_list(keyspace->run_id) == NULL ||
-			!layout_locate(&keyspace->layout, key, &partition))
+		if (!layout_locate(&keyspace->layout, key, &partition))
 			continue;
 		claim = claims_find(keyspace->run_id, partition);
 		if (claim != NULL && key - claim->range.first_key < claim->needed)
@@ -183,10 +193,10 @@ claim_that_drew(int64 key)
  * row of any table.  It is ours if we drew the two from different partitions.
  */
 static void
-check_falling_keys(const char *column, int64 earlier, int64 later)
+check_falling_keys(List *keyspaces, const char *column, int64 earlier, int64 later)
 {
-	const Claim *of_earlier = claim_that_drew(earlier);
-	const Claim *of_later = claim_that_drew(later);
+	const Claim *of_earlier = claim_that_drew(keyspaces, earlier);
+	const Claim *of_later = claim_that_drew(keyspaces, later);
 
 	if (of_earlier != NULL && of_later != NULL && of_earlier != of_later)
 		ereport(
@@ -207,6 +217,7 @@ check_returned_keys(const PlannedStmt *statement, Portal portal)
 	Oid type = getBaseType(exprType((Node *) column->expr));
 	Tuplestorestate *rows = portal->holdStore;
 	int64 previous = PG_INT64_MIN;
+	List *keyspaces = NIL;
 	TupleTableSlot *row;
 
 	if (!is_integer_type(type))
@@ -223,7 +234,13 @@ check_returned_keys(const PlannedStmt *statement, Portal portal)
 			continue;
 		key = integer_from_datum(value, type);
 		if (key < previous)
-			check_falling_keys(column->resname, previous, key);
+		{
+			if (keyspaces == NIL)
+				keyspaces = keyspaces_drawn_from();
+			if (keyspaces == NIL)
+				break;
+			check_falling_keys(keyspaces, column->resname, previous, key);
+		}
 		previous = key;
 	}
 	ExecDropSingleTupleTableSlot(row);

@@ -8,12 +8,14 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from itertools import count
 from typing import IO, Protocol
 
 DATABASE = "skgen_bench"
 SUBJECT = "skgen"
 LEVEL = 0.95  # as fast, within the noise between runs
 CORES = os.cpu_count() or 1
+LEAST_SECONDS = 0.4  # brief work is the noisiest, so it gets more rounds
 END = "end of output"
 
 
@@ -196,7 +198,10 @@ def measure(workload: Workload, size: int, rounds: int) -> Result:
     with fresh_database() as session:
         session.run(sized(workload.setup, size))
         session.run("CHECKPOINT")
-        for number in range(rounds):
+        enough = time.monotonic() + LEAST_SECONDS
+        for number in count():
+            if number >= rounds and time.monotonic() > enough:
+                break
             first = number % len(labels)
             for label in labels[first:] + labels[:first]:
                 seconds = workload.contenders[label].seconds(session, size)

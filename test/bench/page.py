@@ -62,4 +62,4 @@ def write_times(module: str, table: list[list[Result]]) -> None:
 def write_machine(version: str, rounds: int) -> None:
     names = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text("utf-8"))
     cores = f"{CORES} cores ({names[0]})" if names else f"{CORES} cores"
-    write("machine", [f"PostgreSQL {version} on {cores}; the best of {rounds} rounds."])
+    write("machine", [f"PostgreSQL {version} on {cores}; the best of {rounds} or more rounds."])

@@ -14,7 +14,7 @@
 
 typedef struct KeptPlan
 {
-	char *identity; /* the statement, then the types of its parameters */
+	char *identity; /* the statement, its options and its parameters' types */
 	SPIPlanPtr plan;
 } KeptPlan;
 
@@ -37,6 +37,12 @@ compare_identities(const void *left, const void *right, Size size)
 SPIPlanPtr
 kept_plan(const char *statement, int nparameters, Oid *types)
 {
+	return kept_plan_with(statement, nparameters, types, CURSOR_OPT_GENERIC_PLAN);
+}
+
+SPIPlanPtr
+kept_plan_with(const char *statement, int nparameters, Oid *types, int cursor_options)
+{
 	StringInfoData identity;
 	KeptPlan *kept;
 	SPIPlanPtr plan;
@@ -54,7 +60,7 @@ kept_plan(const char *statement, int nparameters, Oid *types)
 	}
 
 	initStringInfo(&identity);
-	appendStringInfoString(&identity, statement);
+	appendStringInfo(&identity, "%s %d", statement, cursor_options);
 	for (int i = 0; i < nparameters; i++)
 		appendStringInfo(&identity, " %u", types[i]);
 	kept = hash_search(kept_plans, &identity.data, HASH_FIND, NULL);
@@ -62,7 +68,7 @@ kept_plan(const char *statement, int nparameters, Oid *types)
 		return kept->plan;
 
 	SPI_connect();
-	plan = SPI_prepare_cursor(statement, nparameters, types, CURSOR_OPT_GENERIC_PLAN);
+	plan = SPI_prepare_cursor(statement, nparameters, types, cursor_options);
 	if (plan == NULL || SPI_keepplan(plan) != 0)
 		elog(ERROR, "could not prepare \"%s\"", statement);
 	SPI_finish();

@@ -8,5 +8,7 @@
 #include "executor/spi.h"
 
 extern SPIPlanPtr kept_plan(const char *statement, int nparameters, Oid *types);
+extern SPIPlanPtr kept_plan_with(const char *statement, int nparameters, Oid *types,
+								 int cursor_options);
 
 #endif /* SKGEN_KEPT_PLANS_H */

@@ -9,6 +9,7 @@
  *		a plain table			map_probe.c		map_insert.c
  *		partitions or rules		map_probe.c		map_sql.c
  *		row security			map_sql.c		map_sql.c
+ *		rows kept elsewhere		map_sql.c		map_sql.c
  *
  * A Mapper holds locks, and what it has learnt from the system catalogs, but no
  * rows.  It is thrown away when either may have been lost.
@@ -46,12 +47,14 @@ typedef struct Mapper
 	EState *estate; /* its memory context holds everything, even this struct */
 	NaturalKey *natural;
 	Arguments *arguments;
-	Probe *probe;	/* NULL under row security */
+	RowHome home;
+	Probe *probe;	/* NULL if it takes a statement to find a row */
 	bool evaluates; /* casts, index expressions or a predicate */
 
 	/* These are made when first needed. */
 	Inserter *inserter;
 	SPIPlanPtr find_plan;
+	uint32 null_terms; /* those that find_plan takes for NULL */
 	SPIPlanPtr insert_plan;
 } Mapper;
 
@@ -144,10 +147,12 @@ mapper_create(FunctionCallInfo fcinfo, Oid table_or_index, const text *key_colum
 	GetUserIdAndSecContext(&mapper->role, &mapper->security_context);
 
 	mapper->natural =
-		natural_key_choose(table_or_index, text_to_cstring(key_column), estate);
+		natural_key_choose(table_or_index, text_to_cstring(key_column), fcinfo, estate);
 	natural_key_require_select(mapper->natural);
 	mapper->arguments = arguments_create(mapper->natural, fcinfo);
-	if (check_enable_rls(mapper->natural->table, InvalidOid, true) != RLS_ENABLED)
+	mapper->home = row_home_of(mapper->natural->table);
+	if (mapper->home == ROWS_IN_TABLE &&
+		check_enable_rls(mapper->natural->table, InvalidOid, true) != RLS_ENABLED)
 		mapper->probe = probe_create(mapper->natural);
 	mapper->evaluates = arguments_need_casts(mapper->arguments) ||
 						mapper->natural->has_expressions ||
@@ -168,15 +173,24 @@ note_search_path(Mapper *mapper)
 }
 
 static bool
-find(Mapper *mapper, Datum *terms, int64 *key)
+find(Mapper *mapper, NullableDatum *terms, int64 *key)
 {
-	if (mapper->probe != NULL)
-		return probe_find(mapper->probe, terms, key);
+	ProbeResult probed =
+		mapper->probe != NULL ? probe_find(mapper->probe, terms, key) : PROBE_UNABLE;
+	uint32 null_terms = 0;
 
-	if (mapper->find_plan == NULL)
+	if (probed != PROBE_UNABLE)
+		return probed == PROBE_FOUND;
+
+	StaticAssertStmt(INDEX_MAX_KEYS <= 32, "each term needs a bit");
+	for (int i = 0; i < mapper->natural->nterms; i++)
+		null_terms |= (uint32) terms[i].isnull << i;
+	if (mapper->find_plan == NULL || mapper->null_terms != null_terms)
 	{
 		note_search_path(mapper);
-		mapper->find_plan = map_sql_plan_find(mapper->natural);
+		mapper->find_plan =
+			map_sql_plan_find(mapper->natural, mapper->home, null_terms);
+		mapper->null_terms = null_terms;
 	}
 	return map_sql_find(mapper->find_plan, mapper->natural, terms, key);
 }
@@ -188,7 +202,7 @@ find(Mapper *mapper, Datum *terms, int64 *key)
  * try does not yield, and fails as the caller's own INSERT would.
  */
 static int64
-add_with_sql(Mapper *mapper, TupleTableSlot *given, Datum *terms)
+add_with_sql(Mapper *mapper, TupleTableSlot *given, NullableDatum *terms)
 {
 	const NaturalKey *natural = mapper->natural;
 	bool inserted = false;
@@ -196,8 +210,9 @@ add_with_sql(Mapper *mapper, TupleTableSlot *given, Datum *terms)
 
 	for (int yields = 0; !inserted && yields <= MAX_YIELDS; yields++)
 	{
-		SPIPlanPtr plan = yields < MAX_YIELDS ? mapper->insert_plan
-											  : map_sql_plan_insert(natural, false);
+		SPIPlanPtr plan = yields < MAX_YIELDS
+							  ? mapper->insert_plan
+							  : map_sql_plan_insert(natural, mapper->home, false);
 
 		inserted = map_sql_insert(plan, natural, given);
 		if (find(mapper, terms, &key))
@@ -208,8 +223,9 @@ add_with_sql(Mapper *mapper, TupleTableSlot *given, Datum *terms)
 }
 
 static int64
-add(Mapper *mapper, TupleTableSlot *given, Datum *terms)
+add(Mapper *mapper, TupleTableSlot *given, NullableDatum *terms)
 {
+	arguments_check_nulls(mapper->arguments);
 	if (mapper->inserter == NULL && mapper->insert_plan == NULL)
 	{
 		if (mapper->probe != NULL && inserter_can_serve(mapper->natural))
@@ -217,7 +233,8 @@ add(Mapper *mapper, TupleTableSlot *given, Datum *terms)
 		else
 		{
 			note_search_path(mapper);
-			mapper->insert_plan = map_sql_plan_insert(mapper->natural, true);
+			mapper->insert_plan =
+				map_sql_plan_insert(mapper->natural, mapper->home, true);
 		}
 	}
 	return mapper->inserter != NULL ? inserter_add(mapper->inserter, given, terms)
@@ -235,7 +252,7 @@ skgen_map(PG_FUNCTION_ARGS)
 	Relation in_use = NULL;
 	MemoryContext caller;
 	TupleTableSlot *given;
-	Datum terms[INDEX_MAX_KEYS];
+	NullableDatum terms[INDEX_MAX_KEYS];
 	int64 key = 0;
 
 	/* A trigger's insert may call us again; and our own DDL must be seen. */

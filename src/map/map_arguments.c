@@ -6,6 +6,7 @@
 #include "postgres.h"
 
 #include "access/table.h"
+#include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parse_coerce.h"
@@ -16,10 +17,8 @@
 #include "utils/rel.h"
 
 #include "columns/rows.h"
+#include "map/index_choice.h"
 #include "map/map_arguments.h"
-
-/* The values follow the table and the key column. */
-#define FIRST_VALUE 2
 
 struct Arguments
 {
@@ -104,14 +103,14 @@ arguments_create(const NaturalKey *natural, FunctionCallInfo fcinfo)
 	arguments->natural = natural;
 	arguments->in_array = get_fn_expr_variadic(fcinfo->flinfo);
 	if (!arguments->in_array)
-		check_count(natural, PG_NARGS() - FIRST_VALUE);
+		check_count(natural, PG_NARGS() - FIRST_MAP_VALUE);
 
 	arguments->casts = palloc(list_length(natural->columns) * sizeof(ExprState *));
 	foreach (cell, natural->columns)
 	{
 		int i = foreach_current_index(cell);
 		Node *argument = list_nth(((FuncExpr *) call)->args,
-								  FIRST_VALUE + (arguments->in_array ? 0 : i));
+								  FIRST_MAP_VALUE + (arguments->in_array ? 0 : i));
 
 		arguments->casts[i] =
 			prepare_cast(cast_source(argument, arguments->in_array),
@@ -152,49 +151,58 @@ unpack_array(const NaturalKey *natural, ArrayType *array)
 
 /*
  * Returns a row of the table with the natural key's columns set and the others
- * NULL, good until the next call; or NULL if a value is NULL.
+ * NULL, good until the next call; or NULL if the array of values is NULL.
  */
 TupleTableSlot *
 arguments_to_row(Arguments *arguments, FunctionCallInfo fcinfo)
 {
 	const NaturalKey *natural = arguments->natural;
 	ExprContext *context = GetPerTupleExprContext(natural->estate);
-	const NullableDatum *values = &fcinfo->args[FIRST_VALUE];
+	const NullableDatum *values = &fcinfo->args[FIRST_MAP_VALUE];
 	int count = list_length(natural->columns);
 
 	if (arguments->in_array)
 	{
-		if (PG_ARGISNULL(FIRST_VALUE))
+		if (PG_ARGISNULL(FIRST_MAP_VALUE))
 			return NULL;
-		values = unpack_array(natural, PG_GETARG_ARRAYTYPE_P(FIRST_VALUE));
-	}
-
-	for (int i = 0; i < count; i++)
-	{
-		if (values[i].isnull)
-			return NULL;
+		values = unpack_array(natural, PG_GETARG_ARRAYTYPE_P(FIRST_MAP_VALUE));
 	}
 
 	for (int i = 0; i < count; i++)
 	{
 		int column = list_nth_int(natural->columns, i) - 1;
 		Datum value = values[i].value;
-		bool isnull = false;
+		bool isnull = values[i].isnull;
 
-		if (arguments->casts[i] != NULL)
+		if (arguments->casts[i] != NULL && !isnull)
 		{
 			context->caseValue_datum = value;
 			context->caseValue_isNull = false;
 			value = ExecEvalExpr(arguments->casts[i], context, &isnull);
 		}
-		if (isnull)
-			return NULL;
 
 		/* The value is read several times, so nothing may change it in place. */
 		arguments->row->tts_values[column] = MakeExpandedObjectReadOnly(
-			value, false,
+			value, isnull,
 			TupleDescAttr(arguments->row->tts_tupleDescriptor, column)->attlen);
-		arguments->row->tts_isnull[column] = false;
+		arguments->row->tts_isnull[column] = isnull;
 	}
 	return arguments->row;
+}
+
+/* A NULL is not cast, so a column's domain has its say only when one is inserted. */
+void
+arguments_check_nulls(const Arguments *arguments)
+{
+	TupleTableSlot *row = arguments->row;
+	ListCell *cell;
+
+	foreach (cell, arguments->natural->columns)
+	{
+		int column = lfirst_int(cell) - 1;
+		Oid type = TupleDescAttr(row->tts_tupleDescriptor, column)->atttypid;
+
+		if (row->tts_isnull[column] && get_typtype(type) == TYPTYPE_DOMAIN)
+			domain_check((Datum) 0, true, type, NULL, NULL);
+	}
 }

@@ -240,7 +240,7 @@ try_storing(Inserter *inserter, List *arbiters, TransitionCaptureState *transiti
  * trigger may have changed those that were asked for, say to lower case.
  */
 static int64
-store_row(Inserter *inserter, const Datum *asked, Datum *terms,
+store_row(Inserter *inserter, const NullableDatum *asked, NullableDatum *terms,
 		  TransitionCaptureState *transition)
 {
 	const NaturalKey *natural = inserter->natural;
@@ -254,7 +254,7 @@ store_row(Inserter *inserter, const Datum *asked, Datum *terms,
 	if (!natural_key_covers(natural, row) || !natural_key_terms(natural, row, terms))
 		natural_key_report_lost_row(natural);
 	if (!probe_terms_equal(inserter->probe, asked, terms) &&
-		probe_find(inserter->probe, terms, &key))
+		probe_find(inserter->probe, terms, &key) == PROBE_FOUND)
 		return key;
 
 	/*
@@ -268,7 +268,7 @@ store_row(Inserter *inserter, const Datum *asked, Datum *terms,
 			check_index_constraints(inserter->target, row, natural->estate, &other,
 									inserter->immediate_indexes);
 
-		if (probe_find(inserter->probe, terms, &key))
+		if (probe_find(inserter->probe, terms, &key) == PROBE_FOUND)
 			return key;
 		arbiters = way_is_clear ? NIL : list_make1_oid(natural->index);
 	}
@@ -278,12 +278,12 @@ store_row(Inserter *inserter, const Datum *asked, Datum *terms,
 
 /* Wraps the insertion in a statement's triggers, and sees what they leave. */
 static int64
-add_with_triggers(Inserter *inserter, TupleTableSlot *given, const Datum *asked)
+add_with_triggers(Inserter *inserter, TupleTableSlot *given, const NullableDatum *asked)
 {
 	const NaturalKey *natural = inserter->natural;
 	ResultRelInfo *target = inserter->target;
 	TransitionCaptureState *transition;
-	Datum terms[INDEX_MAX_KEYS];
+	NullableDatum terms[INDEX_MAX_KEYS];
 	bool built;
 	int64 key = 0;
 
@@ -296,7 +296,7 @@ add_with_triggers(Inserter *inserter, TupleTableSlot *given, const Datum *asked)
 		MakeTransitionCaptureState(target->ri_TrigDesc, natural->table, CMD_INSERT);
 	ExecBSInsertTriggers(natural->estate, target);
 
-	memcpy(terms, asked, natural->nterms * sizeof(Datum));
+	memcpy(terms, asked, natural->nterms * sizeof(NullableDatum));
 	built = build_row(inserter, given);
 	if (built)
 		key = store_row(inserter, asked, terms, transition);
@@ -309,7 +309,7 @@ add_with_triggers(Inserter *inserter, TupleTableSlot *given, const Datum *asked)
 	if (built && !target->ri_TrigDesc->trig_insert_after_row &&
 		!target->ri_TrigDesc->trig_insert_after_statement)
 		return key;
-	if (!probe_find(inserter->probe, terms, &key))
+	if (probe_find(inserter->probe, terms, &key) != PROBE_FOUND)
 		natural_key_report_lost_row(natural);
 	return key;
 }
@@ -319,11 +319,11 @@ add_with_triggers(Inserter *inserter, TupleTableSlot *given, const Datum *asked)
  * are NULL.  Returns its key, or that of a rival's row that got there first.
  */
 int64
-inserter_add(Inserter *inserter, TupleTableSlot *given, const Datum *terms)
+inserter_add(Inserter *inserter, TupleTableSlot *given, const NullableDatum *terms)
 {
 	EState *estate = inserter->natural->estate;
 	ResultRelInfo *target = inserter->target;
-	Datum stored[INDEX_MAX_KEYS];
+	NullableDatum stored[INDEX_MAX_KEYS];
 	int64 key;
 
 	target->ri_RelationDesc = table_open(inserter->natural->table, NoLock);

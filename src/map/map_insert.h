@@ -12,6 +12,6 @@ typedef struct Inserter Inserter;
 extern bool inserter_can_serve(const NaturalKey *natural);
 extern Inserter *inserter_create(const NaturalKey *natural, Probe *probe);
 extern int64 inserter_add(Inserter *inserter, TupleTableSlot *given,
-						  const Datum *terms);
+						  const NullableDatum *terms);
 
 #endif /* SKGEN_MAP_INSERT_H */

@@ -4,7 +4,7 @@
  *
  * A probe sees what a new statement would: the transaction's own changes, and
  * those of others as the isolation level allows.  The caller has checked
- * privileges, and that row security does not apply.
+ * privileges, that row security does not apply, and that the rows are in the table.
  *
  * Nothing stays open or pinned between calls, because a function is not told
  * when its last call has been made.
@@ -18,6 +18,7 @@
 #include "access/tableam.h"
 #include "access/xact.h"
 #include "access/xlog.h"
+#include "catalog/pg_am.h"
 #include "common/hashfn.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
@@ -56,7 +57,6 @@ struct Probe
 
 	Hints hints;
 	RelFileLocator file;
-	bool is_heap;
 	int64 searches;	   /* rows found through the index */
 	int64 scan_review; /* at how many searches to think of a scan; 0 after one */
 
@@ -66,7 +66,7 @@ struct Probe
 typedef struct PartitionProbe
 {
 	Oid partition;
-	Probe *probe;
+	Probe *probe; /* NULL if it cannot be probed */
 } PartitionProbe;
 
 /* What a search of the index came to. */
@@ -77,14 +77,47 @@ typedef enum Search
 	SEARCH_NONE_VISIBLE, /* entries of dead rows, or of rows too new to see */
 } Search;
 
+/*
+ * An index that was built over updated rows knows only their latest values, so
+ * the planner keeps it from older snapshots.  Under READ COMMITTED, ours is new.
+ */
+static bool
+is_too_new(Relation index)
+{
+	return index->rd_index->indcheckxmin && IsolationUsesXactSnapshot() &&
+		   !TransactionIdPrecedes(HeapTupleHeaderGetXmin(index->rd_indextuple->t_data),
+								  TransactionXmin);
+}
+
+/* Another access method need not have TIDs that last, nor know our snapshots. */
+static bool
+can_probe(const NaturalKey *natural)
+{
+	Relation table = table_open(natural->table, NoLock);
+	Relation index = index_open(natural->index, NoLock);
+	bool can = table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE ||
+			   (table->rd_rel->relam == HEAP_TABLE_AM_OID && !is_too_new(index));
+
+	index_close(index, NoLock);
+	table_close(table, NoLock);
+	return can;
+}
+
 static Probe *
 create(const NaturalKey *natural, Size *allowance)
 {
-	MemoryContext caller = MemoryContextSwitchTo(natural->estate->es_query_cxt);
-	Relation table = table_open(natural->table, NoLock);
-	Relation index = index_open(natural->index, NoLock);
-	Probe *probe = palloc0(sizeof(Probe));
+	MemoryContext caller;
+	Relation table;
+	Relation index;
+	Probe *probe;
 
+	if (!can_probe(natural))
+		return NULL;
+
+	caller = MemoryContextSwitchTo(natural->estate->es_query_cxt);
+	table = table_open(natural->table, NoLock);
+	index = index_open(natural->index, NoLock);
+	probe = palloc0(sizeof(Probe));
 	probe->natural = natural;
 	probe->types = palloc(natural->nterms * sizeof(TermType));
 	probe->scan_keys = palloc(natural->nterms * sizeof(ScanKeyData));
@@ -102,7 +135,6 @@ create(const NaturalKey *natural, Size *allowance)
 	probe->row = make_unpinned_slot(table, table_slot_callbacks(table));
 	hints_init(&probe->hints, allowance);
 	probe->file = table->rd_locator;
-	probe->is_heap = table->rd_tableam == GetHeapamTableAmRoutine();
 	probe->scan_review = FIRST_SCAN_REVIEW;
 
 	if (table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE)
@@ -121,6 +153,7 @@ create(const NaturalKey *natural, Size *allowance)
 	return probe;
 }
 
+/* Returns NULL if only a statement can read the table. */
 Probe *
 probe_create(const NaturalKey *natural)
 {
@@ -132,35 +165,41 @@ probe_create(const NaturalKey *natural)
 
 /* Equal terms that are spelt differently get a hint each, which does no harm. */
 static uint32
-hash_terms(const Probe *probe, const Datum *terms)
+hash_terms(const Probe *probe, const NullableDatum *terms)
 {
 	uint32 hash = 0;
 
 	for (int i = 0; i < probe->natural->nterms; i++)
-		hash = hash_combine(hash, datum_image_hash(terms[i], probe->types[i].by_value,
-												   probe->types[i].length));
+		if (!terms[i].isnull)
+			hash = hash_combine(hash, datum_image_hash(terms[i].value,
+													   probe->types[i].by_value,
+													   probe->types[i].length));
 	return hash;
 }
 
 /* Would the index take these for the same natural key? */
 bool
-probe_terms_equal(Probe *probe, const Datum *left, const Datum *right)
+probe_terms_equal(Probe *probe, const NullableDatum *left, const NullableDatum *right)
 {
 	for (int i = 0; i < probe->natural->nterms; i++)
 	{
 		TermType *type = &probe->types[i];
 
-		if (!datum_image_eq(left[i], right[i], type->by_value, type->length) &&
+		if (left[i].isnull != right[i].isnull)
+			return false;
+		if (!left[i].isnull &&
+			!datum_image_eq(left[i].value, right[i].value, type->by_value,
+							type->length) &&
 			DatumGetInt32(FunctionCall2Coll(&type->compare,
-											probe->scan_keys[i].sk_collation, left[i],
-											right[i])) != 0)
+											probe->scan_keys[i].sk_collation,
+											left[i].value, right[i].value)) != 0)
 			return false;
 	}
 	return true;
 }
 
 void
-probe_remember(Probe *probe, const Datum *terms, ItemPointer tid)
+probe_remember(Probe *probe, const NullableDatum *terms, ItemPointer tid)
 {
 	hints_put(&probe->hints, hash_terms(probe, terms), tid);
 }
@@ -220,7 +259,7 @@ fetch_hinted(Probe *probe, ItemPointer tid)
 
 	table = table_open(probe->natural->table, NoLock);
 	visible = table_tuple_fetch_row_version(table, tid, snapshot, probe->row);
-	if (visible && probe->is_heap)
+	if (visible)
 		*recent = ((BufferHeapTupleTableSlot *) probe->row)->buffer;
 	table_close(table, NoLock);
 	return visible;
@@ -228,10 +267,10 @@ fetch_hinted(Probe *probe, ItemPointer tid)
 
 /* Fetches the hinted row, if it is still alive and has this natural key. */
 static bool
-follow_hint(Probe *probe, const Datum *terms)
+follow_hint(Probe *probe, const NullableDatum *terms)
 {
 	ItemPointer tid = hints_get(&probe->hints, hash_terms(probe, terms));
-	Datum found[INDEX_MAX_KEYS];
+	NullableDatum found[INDEX_MAX_KEYS];
 
 	return tid != NULL && fetch_hinted(probe, tid) &&
 		   natural_key_covers(probe->natural, probe->row) &&
@@ -255,7 +294,7 @@ scan_for_hints(Probe *probe, Relation table)
 	while (table_scan_getnextslot(scan, ForwardScanDirection, probe->row))
 	{
 		MemoryContext caller = MemoryContextSwitchTo(per_row);
-		Datum terms[INDEX_MAX_KEYS];
+		NullableDatum terms[INDEX_MAX_KEYS];
 
 		CHECK_FOR_INTERRUPTS();
 		if (natural_key_covers(probe->natural, probe->row) &&
@@ -291,14 +330,18 @@ consider_scanning(Probe *probe, Relation table)
 }
 
 static IndexScanDesc
-begin_search(Probe *probe, Relation table, const Datum *terms, Snapshot snapshot)
+begin_search(Probe *probe, Relation table, const NullableDatum *terms,
+			 Snapshot snapshot)
 {
 	int nterms = probe->natural->nterms;
 	Relation index = index_open(probe->natural->index, NoLock);
 	IndexScanDesc scan = index_beginscan(table, index, snapshot, nterms, 0);
 
 	for (int i = 0; i < nterms; i++)
-		probe->scan_keys[i].sk_argument = terms[i];
+	{
+		probe->scan_keys[i].sk_argument = terms[i].value;
+		probe->scan_keys[i].sk_flags = terms[i].isnull ? SK_ISNULL | SK_SEARCHNULL : 0;
+	}
 	index_rescan(scan, probe->scan_keys, nterms, NULL, 0);
 	return scan;
 }
@@ -314,7 +357,7 @@ end_search(IndexScanDesc scan)
 
 /* Only an MVCC snapshot is sure to meet a row that is being updated. */
 static Search
-search_index(Probe *probe, Relation table, const Datum *terms)
+search_index(Probe *probe, Relation table, const NullableDatum *terms)
 {
 	Search result = SEARCH_NO_ENTRY;
 	IndexScanDesc scan;
@@ -334,7 +377,7 @@ search_index(Probe *probe, Relation table, const Datum *terms)
  * is inserting it.  Returns whether to search again.
  */
 static bool
-await_rival(Probe *probe, Relation table, const Datum *terms)
+await_rival(Probe *probe, Relation table, const NullableDatum *terms)
 {
 	SnapshotData dirty;
 	IndexScanDesc scan;
@@ -369,7 +412,7 @@ await_rival(Probe *probe, Relation table, const Datum *terms)
 
 /* Leaves the row, if there is one, in probe->row. */
 static bool
-fetch_through_index(Probe *probe, const Datum *terms)
+fetch_through_index(Probe *probe, const NullableDatum *terms)
 {
 	Relation table = table_open(probe->natural->table, NoLock);
 	Search result;
@@ -391,8 +434,8 @@ fetch_through_index(Probe *probe, const Datum *terms)
 	return true;
 }
 
-static bool
-find_in_table(Probe *probe, const Datum *terms, int64 *key)
+static ProbeResult
+find_in_table(Probe *probe, const NullableDatum *terms, int64 *key)
 {
 	const NaturalKey *natural = probe->natural;
 	bool found = follow_hint(probe, terms) || fetch_through_index(probe, terms);
@@ -405,11 +448,11 @@ find_in_table(Probe *probe, const Datum *terms, int64 *key)
 		*key = natural_key_surrogate(natural, value, isnull);
 	}
 	ExecClearTuple(probe->row);
-	return found;
+	return found ? PROBE_FOUND : PROBE_ABSENT;
 }
 
-static bool
-find_in_partitions(Probe *probe, const Datum *terms, int64 *key)
+static ProbeResult
+find_in_partitions(Probe *probe, const NullableDatum *terms, int64 *key)
 {
 	Relation table = table_open(probe->natural->table, NoLock);
 	Oid partition = route_terms(probe->natural, table, terms);
@@ -417,7 +460,7 @@ find_in_partitions(Probe *probe, const Datum *terms, int64 *key)
 
 	table_close(table, NoLock);
 	if (!OidIsValid(partition))
-		return false;
+		return PROBE_ABSENT;
 
 	entry = hash_search(probe->partitions, &partition, HASH_FIND, NULL);
 	if (entry == NULL)
@@ -428,15 +471,15 @@ find_in_partitions(Probe *probe, const Datum *terms, int64 *key)
 		entry = hash_search(probe->partitions, &partition, HASH_ENTER, NULL);
 		entry->probe = created;
 	}
-	return probe_find(entry->probe, terms, key);
+	return entry->probe != NULL ? probe_find(entry->probe, terms, key) : PROBE_UNABLE;
 }
 
 /*
  * Gets the key of the row with these terms.  If another transaction is inserting
  * that row, waits for it first, so that the caller draws no key in vain.
  */
-bool
-probe_find(Probe *probe, const Datum *terms, int64 *key)
+ProbeResult
+probe_find(Probe *probe, const NullableDatum *terms, int64 *key)
 {
 	CommandCounterIncrement();
 	return probe->partitions != NULL ? find_in_partitions(probe, terms, key)

@@ -9,9 +9,17 @@
 
 typedef struct Probe Probe;
 
+typedef enum ProbeResult
+{
+	PROBE_FOUND,
+	PROBE_ABSENT,
+	PROBE_UNABLE, /* the row's partition cannot be probed */
+} ProbeResult;
+
 extern Probe *probe_create(const NaturalKey *natural);
-extern bool probe_find(Probe *probe, const Datum *terms, int64 *key);
-extern bool probe_terms_equal(Probe *probe, const Datum *left, const Datum *right);
-extern void probe_remember(Probe *probe, const Datum *terms, ItemPointer tid);
+extern ProbeResult probe_find(Probe *probe, const NullableDatum *terms, int64 *key);
+extern bool probe_terms_equal(Probe *probe, const NullableDatum *left,
+							  const NullableDatum *right);
+extern void probe_remember(Probe *probe, const NullableDatum *terms, ItemPointer tid);
 
 #endif /* SKGEN_MAP_PROBE_H */

@@ -17,13 +17,14 @@
  * a partitioned table has every column of the partition key among its terms.
  */
 Oid
-route_terms(const NaturalKey *natural, Relation table, const Datum *terms)
+route_terms(const NaturalKey *natural, Relation table, const NullableDatum *terms)
 {
 	PartitionKey key = RelationGetPartitionKey(table);
 	PartitionDesc partitions = RelationGetPartitionDesc(table, true);
 	PartitionBoundInfo bounds = partitions->boundinfo;
 	Datum values[PARTITION_MAX_KEYS] = {0};
 	bool isnull[PARTITION_MAX_KEYS] = {false};
+	bool has_null = false;
 	bool equal;
 	int offset;
 	int chosen;
@@ -38,7 +39,9 @@ route_terms(const NaturalKey *natural, Relation table, const Datum *terms)
 		while (natural->term_columns[term] != key->partattrs[i])
 			term++;
 		Assert(term < natural->nterms);
-		values[i] = terms[term];
+		values[i] = terms[term].value;
+		isnull[i] = terms[term].isnull;
+		has_null |= isnull[i];
 	}
 
 	if (key->strategy == PARTITION_STRATEGY_HASH)
@@ -48,6 +51,8 @@ route_terms(const NaturalKey *natural, Relation table, const Datum *terms)
 
 		chosen = bounds->indexes[hash % bounds->nindexes];
 	}
+	else if (has_null)
+		chosen = key->strategy == PARTITION_STRATEGY_LIST ? bounds->null_index : -1;
 	else if (key->strategy == PARTITION_STRATEGY_LIST)
 	{
 		offset = partition_list_bsearch(key->partsupfunc, key->partcollation, bounds,

@@ -7,6 +7,7 @@
 
 #include "map/natural_key.h"
 
-extern Oid route_terms(const NaturalKey *natural, Relation table, const Datum *terms);
+extern Oid route_terms(const NaturalKey *natural, Relation table,
+					   const NullableDatum *terms);
 
 #endif /* SKGEN_MAP_ROUTE_H */

@@ -1,7 +1,8 @@
 /*
  * map_sql.c
  *		Finding and inserting the row of a natural key with SQL statements,
- *		where it takes the whole executor: row security, routing and rules.
+ *		where it takes the whole executor: row security, routing, rules, and
+ *		rows that are kept elsewhere.
  *
  * The statements run under the caller's search_path, which the table's triggers
  * may rely on.  They are written for that path, so a plan may be used only as
@@ -21,12 +22,12 @@
 #include "columns/kept_plans.h"
 #include "map/map_sql.h"
 
-static char *
-table_name(const NaturalKey *natural)
+/* Citus cannot tell from a generic plan which shard a row is in. */
+static SPIPlanPtr
+plan_for(RowHome home, const char *sql, int nparameters, Oid *types)
 {
-	return quote_qualified_identifier(
-		get_namespace_name_or_temp(get_rel_namespace(natural->table)),
-		get_rel_name(natural->table));
+	return kept_plan_with(sql, nparameters, types,
+						  home == ROWS_IN_TABLE ? CURSOR_OPT_GENERIC_PLAN : 0);
 }
 
 static char *
@@ -43,34 +44,58 @@ deparse_predicate(const NaturalKey *natural)
 	return deparse(natural, make_ands_explicit(natural->predicate_clauses));
 }
 
-/* Compares each term as the index does, with its operator and its collation. */
+/*
+ * Compares a term as the index does, with its operator and its collation.  A
+ * domain is cast away, since one over an enum does not pass for anyenum.
+ */
+static void
+append_comparison(StringInfo sql, const char *term, Oid type, Relation index, int i)
+{
+	char *type_name = format_type_extended(
+		type, -1, FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY);
+
+	generate_operator_clause(sql, psprintf("%s::%s", term, type_name), type,
+							 index_equality_operator(index, i), psprintf("$%d", i + 1),
+							 type);
+	if (OidIsValid(index->rd_indcollation[i]))
+		appendStringInfo(sql, " COLLATE %s",
+						 generate_collation_name(index->rd_indcollation[i]));
+}
+
+/*
+ * "null_terms" has a bit for each term that is NULL.  A condition that served for
+ * both cases could not use the index.
+ */
 SPIPlanPtr
-map_sql_plan_find(const NaturalKey *natural)
+map_sql_plan_find(const NaturalKey *natural, RowHome home, uint32 null_terms)
 {
 	Relation index = index_open(natural->index, NoLock);
-	bool partitioned = index->rd_rel->relkind == RELKIND_PARTITIONED_INDEX;
+	bool with_children =
+		index->rd_rel->relkind == RELKIND_PARTITIONED_INDEX || home == ROWS_IN_CHUNKS;
 	Oid types[INDEX_MAX_KEYS];
 	StringInfoData sql;
 
 	initStringInfo(&sql);
 	appendStringInfo(&sql, "SELECT %s FROM %s%s WHERE %s",
-					 quote_identifier(natural->key_column), partitioned ? "" : "ONLY ",
-					 table_name(natural), deparse_predicate(natural));
+					 quote_identifier(natural->key_column),
+					 with_children ? "" : "ONLY ", qualified_table_name(natural->table),
+					 deparse_predicate(natural));
 	for (int i = 0; i < natural->nterms; i++)
 	{
 		Node *term = list_nth(natural->terms, i);
 
-		types[i] = exprType(term);
+		types[i] = getBaseType(exprType(term));
 		appendStringInfoString(&sql, " AND ");
-		generate_operator_clause(&sql, deparse(natural, term), types[i],
-								 index_equality_operator(index, i),
-								 psprintf("$%d", i + 1), types[i]);
-		if (OidIsValid(index->rd_indcollation[i]))
-			appendStringInfo(&sql, " COLLATE %s",
-							 generate_collation_name(index->rd_indcollation[i]));
+
+		/* IS NULL would also match a composite value whose fields are NULL. */
+		if (null_terms & (1U << i))
+			appendStringInfo(&sql, "%s IS NOT DISTINCT FROM NULL",
+							 deparse(natural, term));
+		else
+			append_comparison(&sql, deparse(natural, term), types[i], index, i);
 	}
 	index_close(index, NoLock);
-	return kept_plan(sql.data, natural->nterms, types);
+	return plan_for(home, sql.data, natural->nterms, types);
 }
 
 static bool
@@ -96,14 +121,14 @@ has_deferrable_index(Oid table)
  * met first in another unique index, so yield to all, where PostgreSQL allows.
  */
 SPIPlanPtr
-map_sql_plan_insert(const NaturalKey *natural, bool yield)
+map_sql_plan_insert(const NaturalKey *natural, RowHome home, bool yield)
 {
 	int ncolumns = list_length(natural->columns);
 	Oid *types = palloc(ncolumns * sizeof(Oid));
 	StringInfoData sql;
 
 	initStringInfo(&sql);
-	appendStringInfo(&sql, "INSERT INTO %s (", table_name(natural));
+	appendStringInfo(&sql, "INSERT INTO %s (", qualified_table_name(natural->table));
 	for (int i = 0; i < ncolumns; i++)
 	{
 		AttrNumber attnum = list_nth_int(natural->columns, i);
@@ -125,22 +150,32 @@ map_sql_plan_insert(const NaturalKey *natural, bool yield)
 
 	/* This has row security refuse a row that the caller could not see. */
 	appendStringInfo(&sql, " RETURNING %s", quote_identifier(natural->key_column));
-	return kept_plan(sql.data, ncolumns, types);
+	return plan_for(home, sql.data, ncolumns, types);
 }
 
 /* Returns the number of rows.  The caller is connected to SPI. */
 static uint64
-execute(SPIPlanPtr plan, Datum *parameters)
+execute(SPIPlanPtr plan, const NullableDatum *parameters)
 {
-	int result = SPI_execute_plan(plan, parameters, NULL, false, 0);
+	int count = SPI_getargcount(plan);
+	Datum *values = palloc(count * sizeof(Datum));
+	char *nulls = palloc(count);
+	int result;
 
+	for (int i = 0; i < count; i++)
+	{
+		values[i] = parameters[i].value;
+		nulls[i] = parameters[i].isnull ? 'n' : ' ';
+	}
+	result = SPI_execute_plan(plan, values, nulls, false, 0);
 	if (result < 0)
 		elog(ERROR, "SPI_execute_plan failed: %s", SPI_result_code_string(result));
 	return SPI_processed;
 }
 
 bool
-map_sql_find(SPIPlanPtr plan, const NaturalKey *natural, Datum *terms, int64 *key)
+map_sql_find(SPIPlanPtr plan, const NaturalKey *natural, NullableDatum *terms,
+			 int64 *key)
 {
 	bool found;
 
@@ -162,12 +197,17 @@ map_sql_find(SPIPlanPtr plan, const NaturalKey *natural, Datum *terms, int64 *ke
 bool
 map_sql_insert(SPIPlanPtr plan, const NaturalKey *natural, TupleTableSlot *given)
 {
-	Datum *values = palloc(list_length(natural->columns) * sizeof(Datum));
+	NullableDatum *values =
+		palloc(list_length(natural->columns) * sizeof(NullableDatum));
 	ListCell *cell;
 	bool inserted;
 
 	foreach (cell, natural->columns)
-		values[foreach_current_index(cell)] = given->tts_values[lfirst_int(cell) - 1];
+	{
+		NullableDatum *each = &values[foreach_current_index(cell)];
+
+		each->value = slot_getattr(given, lfirst_int(cell), &each->isnull);
+	}
 
 	SPI_connect();
 	inserted = execute(plan, values) > 0;

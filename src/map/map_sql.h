@@ -8,12 +8,15 @@
 #include "executor/spi.h"
 
 #include "map/natural_key.h"
+#include "map/row_home.h"
 
-extern SPIPlanPtr map_sql_plan_find(const NaturalKey *natural);
-extern SPIPlanPtr map_sql_plan_insert(const NaturalKey *natural, bool yield);
+extern SPIPlanPtr map_sql_plan_find(const NaturalKey *natural, RowHome home,
+									uint32 null_terms);
+extern SPIPlanPtr map_sql_plan_insert(const NaturalKey *natural, RowHome home,
+									  bool yield);
 
-extern bool map_sql_find(SPIPlanPtr plan, const NaturalKey *natural, Datum *terms,
-						 int64 *key);
+extern bool map_sql_find(SPIPlanPtr plan, const NaturalKey *natural,
+						 NullableDatum *terms, int64 *key);
 extern bool map_sql_insert(SPIPlanPtr plan, const NaturalKey *natural,
 						   TupleTableSlot *given);
 

@@ -1,153 +1,30 @@
 /*
  * natural_key.c
- *		The unique index by which skgen_map finds a table's rows: choosing it,
- *		the privileges that using it takes, and reading rows through it.
+ *		The unique index by which skgen_map finds a table's rows: what it
+ *		compares, and the privileges that using it takes.
  */
 #include "postgres.h"
 
 #include "access/genam.h"
-#include "access/htup_details.h"
 #include "access/relation.h"
 #include "access/stratnum.h"
 #include "access/sysattr.h"
 #include "access/table.h"
 #include "access/xlog.h"
-#include "catalog/index.h"
-#include "catalog/partition.h"
 #include "catalog/pg_am.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
-#include "utils/syscache.h"
 
 #include "columns/lookup.h"
 #include "compat.h"
 #include "integers.h"
+#include "map/index_choice.h"
 #include "map/natural_key.h"
-
-/* What an index compares, as expressions over its table.  INCLUDE does not count. */
-static List *
-index_terms(Relation index)
-{
-	List *expressions = RelationGetIndexExpressions(index);
-	int next_expression = 0;
-	List *terms = NIL;
-
-	for (int i = 0; i < IndexRelationGetNumberOfKeyAttributes(index); i++)
-	{
-		AttrNumber attnum = index->rd_index->indkey.values[i];
-		Oid type;
-		int32 typmod;
-		Oid collation;
-
-		if (attnum == InvalidAttrNumber)
-		{
-			terms = lappend(terms, list_nth(expressions, next_expression++));
-			continue;
-		}
-		get_atttypetypmodcoll(index->rd_index->indrelid, attnum, &type, &typmod,
-							  &collation);
-		terms = lappend(terms, makeVar(1, attnum, type, typmod, collation, 0));
-	}
-	return terms;
-}
-
-/* The columns that the terms mention, each once. */
-static List *
-columns_of(List *terms)
-{
-	List *columns = NIL;
-	ListCell *cell;
-
-	foreach (cell, pull_var_clause((Node *) terms, 0))
-		columns = list_append_unique_int(columns, lfirst_node(Var, cell)->varattno);
-	return columns;
-}
-
-/* Does the index's key mention the column?  This spares opening most indexes. */
-static bool
-index_mentions(Form_pg_index form, AttrNumber attnum)
-{
-	bool has_expressions = false;
-	Relation index;
-	bool mentions;
-
-	for (int i = 0; i < form->indnkeyatts; i++)
-	{
-		if (form->indkey.values[i] == attnum)
-			return true;
-		has_expressions |= form->indkey.values[i] == InvalidAttrNumber;
-	}
-	if (!has_expressions)
-		return false;
-
-	index = index_open(form->indexrelid, AccessShareLock);
-	mentions = list_member_int(columns_of(index_terms(index)), attnum);
-	index_close(index, AccessShareLock);
-	return mentions;
-}
-
-/* Why the index is no natural key, as a DETAIL; or NULL if it is one. */
-static const char *
-index_fault(Oid index, AttrNumber key_attnum)
-{
-	HeapTuple tuple = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(index));
-	Form_pg_index form;
-	const char *fault = NULL;
-
-	if (!HeapTupleIsValid(tuple))
-		return "It has been dropped.";
-
-	form = (Form_pg_index) GETSTRUCT(tuple);
-	if (!form->indisunique || form->indisexclusion)
-		fault = "It is not a plain unique index.";
-	else if (!form->indisvalid)
-		fault = "It is not valid.";
-	else if (index_mentions(form, key_attnum))
-		fault = "It contains the key column.";
-
-	ReleaseSysCache(tuple);
-	return fault;
-}
-
-static Oid
-only_natural_index(Relation table, AttrNumber key_attnum, const char *key_column)
-{
-	List *candidates = NIL;
-	StringInfoData names;
-	ListCell *cell;
-
-	foreach (cell, RelationGetIndexList(table))
-	{
-		if (index_fault(lfirst_oid(cell), key_attnum) == NULL)
-			candidates = lappend_oid(candidates, lfirst_oid(cell));
-	}
-	if (list_length(candidates) == 1)
-		return linitial_oid(candidates);
-
-	if (candidates == NIL)
-		ereport(
-			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("table \"%s\" has no natural key", RelationGetRelationName(table)),
-			errdetail("It has no valid unique index without column \"%s\".",
-					  key_column),
-			errhint("Create a unique index on the columns that identify a row."));
-
-	initStringInfo(&names);
-	foreach (cell, candidates)
-		appendStringInfo(&names, "%s\"%s\"", names.len > 0 ? ", " : "",
-						 get_rel_name(lfirst_oid(cell)));
-	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("table \"%s\" has more than one natural key",
-				   RelationGetRelationName(table)),
-			errdetail("These unique indexes do not contain column \"%s\": %s.",
-					  key_column, names.data),
-			errhint("Pass one of the indexes in place of the table."));
-}
+#include "map/rebuilt_index.h"
 
 /* Refuses an index that cannot take the caller's values or settle a race. */
 static void
@@ -241,6 +118,7 @@ describe(Relation table, Oid index_oid, const char *key_column, EState *estate)
 				ExecPrepareExpr(list_nth(natural->terms, i), estate);
 	}
 	natural->has_expressions = RelationGetIndexExpressions(index) != NIL;
+	natural->nulls_match = index->rd_index->indnullsnotdistinct;
 	natural->predicate_clauses = RelationGetIndexPredicate(index);
 	natural->predicate = ExecPrepareQual(natural->predicate_clauses, estate);
 
@@ -259,37 +137,16 @@ describe(Relation table, Oid index_oid, const char *key_column, EState *estate)
  * table and the index stay locked against changes until the transaction ends.
  */
 NaturalKey *
-natural_key_choose(Oid table_or_index, const char *key_column, EState *estate)
+natural_key_choose(Oid table_or_index, const char *key_column, FunctionCallInfo call,
+				   EState *estate)
 {
-	Oid indexed_table = IndexGetRelation(table_or_index, true);
-	Oid table_oid = OidIsValid(indexed_table) ? indexed_table : table_or_index;
-	Relation table = try_relation_open(table_oid, AccessShareLock);
-	Oid index = table_or_index;
-	AttrNumber key_attnum;
-	const char *fault;
+	Oid index;
+	Relation table = open_mapped_table(table_or_index, key_column, call, &index);
+	AttrNumber key_attnum = key_column_number(table, key_column);
 	NaturalKey *natural;
 
-	if (table == NULL)
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
-				errmsg("relation with OID %u does not exist", table_oid));
-	if (table->rd_rel->relkind != RELKIND_RELATION &&
-		table->rd_rel->relkind != RELKIND_PARTITIONED_TABLE)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("cannot map natural keys in relation \"%s\"",
-					   RelationGetRelationName(table)),
-				errdetail_relkind_not_supported(table->rd_rel->relkind),
-				errhint("Pass a table, or a unique index of one."));
-
-	key_attnum = key_column_number(table, key_column);
-	if (!OidIsValid(indexed_table))
-		index = only_natural_index(table, key_attnum, key_column);
-	else if ((fault = index_fault(index, key_attnum)) != NULL)
-		ereport(
-			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("cannot use index \"%s\" as a natural key", get_rel_name(index)),
-			errdetail("%s", fault),
-			errhint("Pass a valid unique index without column \"%s\".", key_column));
-
+	index = OidIsValid(index) ? named_natural_index(index, key_attnum, key_column)
+							  : only_natural_index(table, key_attnum, key_column);
 	natural = describe(table, index, key_column, estate);
 	relation_close(table, NoLock);
 	return natural;
@@ -300,7 +157,7 @@ NaturalKey *
 natural_key_of_partition(const NaturalKey *parent, Oid partition)
 {
 	Relation table = table_open(partition, AccessShareLock);
-	NaturalKey *natural = describe(table, index_get_partition(table, parent->index),
+	NaturalKey *natural = describe(table, partition_of_index(table, parent->index),
 								   parent->key_column, parent->estate);
 
 	table_close(table, NoLock);
@@ -362,21 +219,23 @@ natural_key_covers(const NaturalKey *natural, TupleTableSlot *row)
 		   ExecQual(natural->predicate, context_for(natural, row));
 }
 
-/* Computes a row's terms.  Returns false if one is NULL, which matches nothing. */
+/* Computes a row's terms.  Returns false for a NULL that matches nothing. */
 bool
-natural_key_terms(const NaturalKey *natural, TupleTableSlot *row, Datum *terms)
+natural_key_terms(const NaturalKey *natural, TupleTableSlot *row, NullableDatum *terms)
 {
-	bool isnull = false;
-
-	for (int i = 0; i < natural->nterms && !isnull; i++)
+	for (int i = 0; i < natural->nterms; i++)
 	{
+		NullableDatum *term = &terms[i];
+
 		if (natural->term_states[i] == NULL)
-			terms[i] = slot_getattr(row, natural->term_columns[i], &isnull);
+			term->value = slot_getattr(row, natural->term_columns[i], &term->isnull);
 		else
-			terms[i] = ExecEvalExprSwitchContext(natural->term_states[i],
-												 context_for(natural, row), &isnull);
+			term->value = ExecEvalExprSwitchContext(
+				natural->term_states[i], context_for(natural, row), &term->isnull);
+		if (term->isnull && !natural->nulls_match)
+			return false;
 	}
-	return !isnull;
+	return true;
 }
 
 /* A value of the key column, as a bigint. */

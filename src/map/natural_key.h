@@ -21,6 +21,7 @@ typedef struct NaturalKey
 	AttrNumber *term_columns; /* 0 for an expression */
 	ExprState **term_states;  /* NULL for a column */
 	bool has_expressions;
+	bool nulls_match; /* the index is NULLS NOT DISTINCT */
 	List *predicate_clauses;
 	ExprState *predicate; /* NULL unless the index is partial */
 
@@ -32,14 +33,14 @@ typedef struct NaturalKey
 } NaturalKey;
 
 extern NaturalKey *natural_key_choose(Oid table_or_index, const char *key_column,
-									  EState *estate);
+									  FunctionCallInfo call, EState *estate);
 extern NaturalKey *natural_key_of_partition(const NaturalKey *parent, Oid partition);
 extern void natural_key_require_select(const NaturalKey *natural);
 extern void natural_key_require_insert(const NaturalKey *natural);
 
 extern bool natural_key_covers(const NaturalKey *natural, TupleTableSlot *row);
 extern bool natural_key_terms(const NaturalKey *natural, TupleTableSlot *row,
-							  Datum *terms);
+							  NullableDatum *terms);
 extern int64 natural_key_surrogate(const NaturalKey *natural, Datum key, bool isnull);
 extern void natural_key_report_lost_row(const NaturalKey *natural);
 

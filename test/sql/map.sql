@@ -183,4 +183,34 @@ SELECT gives(currval('sharded_id_seq'), '120', 'and draws once');
 SELECT fails('23514', $$skgen_map('sharded', 'id', 1, 'mars')$$);
 SELECT fails('23514', $$skgen_map('us_0', 'id', 1, 'eu')$$);
 
+-- Indexes in which NULL is a value like any other.
+CREATE TYPE couple AS (x int, y int);
+CREATE TABLE nulls (id serial, a text DEFAULT 'unused', b int, UNIQUE NULLS NOT DISTINCT (a, b));
+CREATE TABLE nulls_guarded (LIKE nulls INCLUDING ALL);
+CREATE POLICY open ON nulls_guarded USING (true);
+ALTER TABLE nulls_guarded ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+CREATE TABLE nulls_coalesced (LIKE nulls INCLUDING DEFAULTS);
+CREATE UNIQUE INDEX ON nulls_coalesced (coalesce(a, '-'), coalesce(b, -1));
+CREATE TABLE nulls_split (LIKE nulls INCLUDING ALL) PARTITION BY LIST (a);
+CREATE TABLE nulls_listed PARTITION OF nulls_split FOR VALUES IN (NULL) PARTITION BY RANGE (b);
+CREATE TABLE nulls_ranged PARTITION OF nulls_listed FOR VALUES FROM (MINVALUE) TO (MAXVALUE);
+CREATE TABLE nulls_outside PARTITION OF nulls_listed DEFAULT;
+CREATE TABLE nulls_hashed PARTITION OF nulls_split DEFAULT PARTITION BY HASH (b);
+CREATE TABLE nulls_0 PARTITION OF nulls_hashed FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+CREATE TABLE nulls_1 PARTITION OF nulls_hashed FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+SELECT gives(ARRAY(SELECT skgen_map(tbl, 'id', a, b) - 4 * (place - 1)
+                   FROM (VALUES (NULL, 0), ('', NULL), (NULL, NULL), ('', 0), (NULL, 0), ('', NULL), (NULL, NULL)) AS v (a, b)),
+             '{1,2,3,4,1,2,3}', tbl || ': a NULL part is inserted once, and then found')
+FROM unnest('{nulls,nulls_guarded,nulls_coalesced,nulls_split}'::regclass[]) WITH ORDINALITY AS t (tbl, place);
+CREATE TABLE nulls_required (id serial, name required UNIQUE NULLS NOT DISTINCT);
+SELECT gives(ARRAY[skgen_map('nulls', 'id', NULL, NULL), skgen_map('nulls_required', 'id', VARIADIC NULL::text[])], '{3,NULL}',
+             'by a later statement too; a NULL array has no parts');
+
+SELECT fails('23502', $$skgen_map('nulls_required', 'id', NULL::text)$$);
+CREATE TABLE nulls_composite (id serial, c couple UNIQUE NULLS NOT DISTINCT);
+CREATE POLICY open ON nulls_composite USING (true);
+ALTER TABLE nulls_composite ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+SELECT gives(ARRAY(SELECT skgen_map('nulls_composite', 'id', c) FROM (VALUES ('(,)'::couple), (NULL), ('(,)'), (NULL)) AS v (c)),
+             '{1,2,1,2}', 'a row of NULLs is not NULL');
+
 \i test/end.psql

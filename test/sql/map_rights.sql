@@ -91,4 +91,28 @@ SELECT ARRAY[outcome('"Guarded"', 'own', 'regress_owner'), outcome('"Guarded"', 
 COMMIT;
 SELECT is(:'both', format('{%s,%s}', :own, :own + 1), 'search_path does not change what is compared');
 
+-- Domains over types whose operators are polymorphic, or that have a default length.
+CREATE TYPE mood AS ENUM ('calm', 'cross');
+CREATE TYPE couple AS (x int, y int);
+CREATE FUNCTION keys_under_policy(base text, first text, second text) RETURNS bigint[] LANGUAGE plpgsql AS $$
+DECLARE
+    keys bigint[];
+BEGIN
+    EXECUTE format('CREATE DOMAIN inner_domain AS %s', base);
+    CREATE DOMAIN outer_domain AS inner_domain;
+    CREATE TABLE typed (id serial, value outer_domain UNIQUE);
+    CREATE POLICY open ON typed USING (true);
+    ALTER TABLE typed ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+    EXECUTE format($q$SELECT ARRAY[skgen_map('typed', 'id', %1$L), skgen_map('typed', 'id', %2$L),
+                                   skgen_map('typed', 'id', %1$L)]$q$, first, second) INTO keys;
+    DROP TABLE typed;
+    DROP DOMAIN outer_domain, inner_domain;
+    RETURN keys;
+END
+$$;
+SELECT is(keys_under_policy(base, first, second), '{1,2,1}', 'row security and a domain over ' || base)
+FROM (VALUES ('mood', 'calm', 'cross'), ('mood[]', '{calm}', '{cross}'), ('couple', '(1,)', '(1,2)'),
+             ('int4range', '[1,2)', '[1,3)'), ('int4multirange', '{}', '{[1,2)}'), ('char(2)', 'ab', 'ac'),
+             ('bit(2)', '10', '11'), ('varchar(2)', 'ab', 'ac')) AS v (base, first, second);
+
 \i test/end.psql

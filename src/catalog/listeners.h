@@ -39,6 +39,16 @@ typedef struct KeyspaceListener
 	/* Before a transaction's first draw from a partition. */
 	void (*drawing)(const Keyspace *keyspace, struct Claim *claim);
 
+	/*
+	 * Before a partition's first "used" keys are counted as taken without a draw,
+	 * even if they are already: on request, or because the last is being stored.
+	 */
+	void (*moving)(const Keyspace *keyspace, struct Claim *claim, int64 used,
+				   bool is_stored);
+
+	/* An offset has come from a restore or from logical replication. */
+	void (*offset_arrived)(int64 run_id, int64 partition);
+
 	/* An offset was written ahead, in the WAL up to "end". */
 	void (*reserved)(const Keyspace *keyspace, XLogRecPtr end);
 } KeyspaceListener;

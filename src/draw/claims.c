@@ -189,6 +189,7 @@ claims_note_arrival(const StoredOffset *offset)
 	RunKey run = claims_run_key(offset->run_id);
 
 	counters_raise(&run, offset->partition, offset->used);
+	NOTIFY_LISTENERS(offset_arrived, offset->run_id, offset->partition);
 }
 
 /* A run's offsets, or with no key all, may be gone.  No one else is drawing. */

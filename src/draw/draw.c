@@ -189,8 +189,10 @@ bool
 draw_up_to(DrawState *draw, int64 partition, int64 used)
 {
 	Claim *claim = take_claim(draw, partition);
-	bool moved = counter_raise_used(claim->counter, used);
+	bool moved;
 
+	NOTIFY_LISTENERS(moving, draw->handle.keyspace, claim, used, false);
+	moved = counter_raise_used(claim->counter, used);
 	commit_secure_move(draw->run, claim, used);
 	return moved;
 }
@@ -209,10 +211,9 @@ draw_supplied_key(DrawState *draw, int64 key, Oid supplier)
 	claim = take_claim(draw, partition);
 	used = key - claim->range.first_key + 1;
 	if (used > counter_used(claim->counter))
-	{
 		rights_require(draw->handle.keyspace, supplier, RIGHT_DRAW);
-		counter_raise_used(claim->counter, used);
-	}
+	NOTIFY_LISTENERS(moving, draw->handle.keyspace, claim, used, true);
+	counter_raise_used(claim->counter, used);
 	claim->padded = true;
 	commit_secure_move(draw->run, claim, used);
 }

@@ -25,6 +25,8 @@
 	object_aclcheck(NamespaceRelationId, schema, role, mode)
 #define pg_proc_aclcheck(function, role, mode)                                         \
 	object_aclcheck(ProcedureRelationId, function, role, mode)
+#define buffer_with_room(rel, size, map)                                               \
+	RelationGetBufferForTuple(rel, size, InvalidBuffer, 0, NULL, map, NULL, 1)
 #define guc_extra_alloc(size) guc_malloc(LOG, size)
 #define find_setting(name) find_option(name, false, true, ERROR)
 #define insert_index_entries(target, row, estate, speculative, conflict, arbiters)     \
@@ -34,6 +36,8 @@
 #define RelFileLocator RelFileNode
 #define rd_locator rd_node
 #define rd_firstRelfilelocatorSubid rd_firstRelfilenodeSubid
+#define buffer_with_room(rel, size, map)                                               \
+	RelationGetBufferForTuple(rel, size, InvalidBuffer, 0, NULL, map, NULL)
 #define guc_extra_alloc(size) malloc(size)
 #define insert_index_entries(target, row, estate, speculative, conflict, arbiters)     \
 	ExecInsertIndexTuples(target, row, estate, false, speculative, conflict, arbiters)

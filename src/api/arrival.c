@@ -26,10 +26,7 @@ was_drawn_from(const Keyspace *keyspace)
 {
 	int64 last_offset;
 
-	for (const Claim *claim = claims_list(keyspace->run_id); claim; claim = claim->next)
-		if (claim->drawn)
-			return true;
-	return offsets_show_draws(keyspace->run_id) ||
+	return progress_shows_draws(keyspace) ||
 		   history_last_offset(keyspace, &last_offset);
 }
 

@@ -11,9 +11,7 @@
 
 #include "access/heapam.h"
 #include "access/relscan.h"
-#include "access/xact.h"
 #include "common/pg_prng.h"
-#include "storage/procarray.h"
 
 #include "catalog/offsets.h"
 #include "compat.h"
@@ -152,8 +150,9 @@ offsets_scan_end(OffsetScan *scan)
 	catalog_scan_end(&scan->rows);
 }
 
-static void
-insert(StoredOffset *offset, int options)
+/* Insert a row, and set its id. */
+void
+offsets_insert(StoredOffset *offset)
 {
 	Datum values[COLUMNS];
 	bool nulls[COLUMNS] = {0};
@@ -165,66 +164,20 @@ insert(StoredOffset *offset, int options)
 	values[COL_USED] = Int64GetDatum(offset->used);
 	values[COL_ID] = Int64GetDatum(offset->id);
 	values[COL_DRAWN] = BoolGetDatum(offset->drawn);
-	catalog_insert(CATALOG_OFFSETS, values, nulls, options);
+	catalog_insert(CATALOG_OFFSETS, values, nulls, 0);
 }
 
-/* Insert a row that stands or falls with the transaction, and set its id. */
-void
-offsets_insert(StoredOffset *offset)
+/* Insert the offset that takes a reservation's place. */
+StoredOffset
+offsets_insert_for(const Reservation *reservation)
 {
-	insert(offset, 0);
-}
+	StoredOffset offset = {.run_id = reservation->run_id,
+						   .partition = reservation->partition,
+						   .used = reservation->used,
+						   .drawn = true};
 
-static bool
-rollback_discards_file(Relation rel)
-{
-	return rel->rd_createSubid != InvalidSubTransactionId ||
-		   rel->rd_firstRelfilelocatorSubid != InvalidSubTransactionId;
-}
-
-/* Can a row be written now that outlives a rollback? */
-bool
-offsets_can_insert_ahead(void)
-{
-	Relation table;
-	Relation index;
-	bool lasting;
-
-	/* Parallel mode cannot assign a transaction id. */
-	if (IsInParallelMode() && !TransactionIdIsValid(GetCurrentTransactionIdIfAny()))
-		return false;
-
-	/* This transaction may have truncated, clustered or reindexed the table. */
-	table = catalog_open(CATALOG_OFFSETS, RowExclusiveLock);
-	index = index_open(primary_key_index(table), RowExclusiveLock);
-	lasting = !rollback_discards_file(table) && !rollback_discards_file(index);
-	index_close(index, NoLock);
-	table_close(table, NoLock);
-	return lasting;
-}
-
-/*
- * Insert a frozen row, and set its id.  Every snapshot sees it at once, and it
- * stays if the transaction aborts.  To logical decoding it is an insert like
- * any other, sent only if the current subtransaction commits.
- */
-void
-offsets_insert_ahead(StoredOffset *offset)
-{
-	insert(offset, HEAP_INSERT_FROZEN);
-}
-
-/*
- * A frozen row is visible before its writer commits.  Were it deleted then, a
- * subscriber would get the delete first, and keep the row for ever.
- */
-static bool
-writer_is_still_open(HeapTuple row)
-{
-	TransactionId writer = HeapTupleHeaderGetRawXmin(row->t_data);
-
-	return TransactionIdIsInProgress(writer) &&
-		   !TransactionIdIsCurrentTransactionId(writer);
+	offsets_insert(&offset);
+	return offset;
 }
 
 /*
@@ -255,8 +208,7 @@ offsets_prune(const StoredOffset *keeper)
 
 		if (!catalog_scan_is_visible(&scan))
 			passed++;
-		else if (other.id != keeper->id && (keeper->drawn || !other.drawn) &&
-				 !writer_is_still_open(row))
+		else if (other.id != keeper->id && (keeper->drawn || !other.drawn))
 			catalog_scan_delete(&scan, row);
 	}
 	catalog_scan_end(&scan);

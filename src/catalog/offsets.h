@@ -5,7 +5,7 @@
 #ifndef SKGEN_OFFSETS_H
 #define SKGEN_OFFSETS_H
 
-#include "catalog/tables.h"
+#include "catalog/reservations.h"
 
 /* Says that no more than the first "used" keys of a partition are taken. */
 typedef struct StoredOffset
@@ -37,8 +37,7 @@ extern bool offsets_scan_next(OffsetScan *scan, StoredOffset *largest);
 extern void offsets_scan_end(OffsetScan *scan);
 
 extern void offsets_insert(StoredOffset *offset);
-extern bool offsets_can_insert_ahead(void);
-extern void offsets_insert_ahead(StoredOffset *offset);
+extern StoredOffset offsets_insert_for(const Reservation *reservation);
 extern void offsets_prune(const StoredOffset *keeper);
 extern void offsets_delete_run(int64 run_id);
 

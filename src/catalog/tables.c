@@ -36,6 +36,7 @@ static const char *const table_names[] = {
 	[CATALOG_KEYSPACES] = "keyspaces",
 	[CATALOG_ENDED_RUNS] = "ended_runs",
 	[CATALOG_OFFSETS] = "offsets",
+	[CATALOG_RESERVATIONS] = "reservations",
 };
 
 /* Each is InvalidOid until first needed. */

@@ -16,6 +16,7 @@ typedef enum CatalogTable
 	CATALOG_KEYSPACES,
 	CATALOG_ENDED_RUNS,
 	CATALOG_OFFSETS,
+	CATALOG_RESERVATIONS,
 } CatalogTable;
 
 /* A scan along a table's primary key.  It must not be moved once begun. */

@@ -27,6 +27,8 @@ typedef struct Totals
 	pg_atomic_uint32 counters;
 	pg_atomic_uint32 orphans; /* at most this many counters have lost their run */
 	pg_atomic_uint32 last_serial;
+	pg_atomic_uint64 reservations; /* how many have been made */
+	pg_atomic_uint64 last_evicted; /* no later one has lost its counter */
 } Totals;
 
 static int max_counters = 2000000;
@@ -35,7 +37,7 @@ static Totals *totals; /* NULL until attached */
 static dshash_table *runs;
 static dshash_table *counters;
 static uint64 my_incarnation;
-static Oid tidied_for; /* the offsets table at the last forget_dropped_runs() */
+static Oid tidied_for; /* the catalog at the last forget_dropped_runs() */
 static bool ran_out_of_memory;
 
 void
@@ -130,6 +132,69 @@ counters_commit_end(SharedRun *run)
 	return pg_atomic_read_u64(&run->commit_end);
 }
 
+/* Call after inserting the row. */
+void
+counter_note_reservation(SharedRun *run, Counter *counter, int64 reserved)
+{
+	mark_raise(&run->last_reservation,
+			   pg_atomic_add_fetch_u64(&totals->reservations, 1));
+	mark_raise(&counter->reserved, reserved);
+}
+
+/* A scan that begins after this call sees the reservations up to that number. */
+uint64
+counters_last_reservation(void)
+{
+	attach();
+	pg_memory_barrier();
+	return pg_atomic_read_u64(&totals->reservations);
+}
+
+/* Each later reservation has an offset in its place, or its counter in memory. */
+uint64
+counters_last_evicted_reservation(void)
+{
+	attach();
+	return pg_atomic_read_u64(&totals->last_evicted);
+}
+
+/* The number of a run's last reservation, or a later one. */
+uint64
+counters_last_reservation_of(const RunKey *key)
+{
+	SharedRun *run;
+	uint64 number = 0;
+	uint64 evicted;
+
+	attach();
+	run = dshash_find(runs, key, false);
+	if (run != NULL)
+	{
+		number = pg_atomic_read_u64(&run->last_reservation);
+		dshash_release_lock(runs, run);
+	}
+	evicted = counters_last_evicted_reservation();
+	return Max(number, evicted);
+}
+
+/* Pages from this one on may hold reservations that their writers did not delete. */
+void
+counters_leave_pages(SharedRun *run, BlockNumber first)
+{
+	uint32 seen = pg_atomic_read_u32(&run->unswept);
+
+	while (first < seen && !pg_atomic_compare_exchange_u32(&run->unswept, &seen, first))
+		continue;
+}
+
+/* Take over those pages, and return the first.  InvalidBlockNumber if there are none.
+ */
+BlockNumber
+counters_take_pages(SharedRun *run)
+{
+	return pg_atomic_exchange_u32(&run->unswept, InvalidBlockNumber);
+}
+
 static bool
 is_idle(pg_atomic_uint32 *pins)
 {
@@ -149,9 +214,18 @@ is_left_over(SharedRun *run)
 	return run->incarnation != my_incarnation && is_idle(&run->pins);
 }
 
+/* Call while the entry is locked, so before anyone can load its counters again. */
 static void
-remove_counter(dshash_seq_status *scan)
+note_run_evicted(SharedRun *run)
 {
+	mark_raise(&totals->last_evicted, pg_atomic_read_u64(&run->last_reservation));
+}
+
+static void
+remove_counter(dshash_seq_status *scan, Counter *counter)
+{
+	if (counter_reserved(counter) > counter_committed(counter))
+		mark_raise(&totals->last_evicted, counters_last_reservation());
 	dshash_delete_current(scan);
 	pg_atomic_fetch_sub_u32(&totals->counters, 1);
 }
@@ -179,7 +253,7 @@ evict(bool all)
 	while ((counter = dshash_seq_next(&scan)) != NULL)
 		if (is_idle(&counter->pins) &&
 			(lost_its_chance(&counter->recently_used) || all))
-			remove_counter(&scan);
+			remove_counter(&scan, counter);
 		else
 			kept++;
 	dshash_seq_term(&scan);
@@ -187,7 +261,10 @@ evict(bool all)
 	dshash_seq_init(&scan, runs, true);
 	while ((run = dshash_seq_next(&scan)) != NULL)
 		if (is_idle(&run->pins) && lost_its_chance(&run->recently_used))
+		{
+			note_run_evicted(run);
 			dshash_delete_current(&scan);
+		}
 	dshash_seq_term(&scan);
 	return kept;
 }
@@ -286,7 +363,7 @@ sweep_orphans(void)
 		if (counter->run_serial <= last_serial && is_idle(&counter->pins) &&
 			bsearch(&wanted, live->elements, list_length(live), sizeof(ListCell),
 					compare_serials) == NULL)
-			remove_counter(&scan);
+			remove_counter(&scan, counter);
 	}
 	dshash_seq_term(&scan);
 }
@@ -312,6 +389,7 @@ counters_forget(List *run_keys)
 		{
 			orphans = pg_atomic_add_fetch_u32(&totals->orphans,
 											  (int32) pg_atomic_read_u32(&run->loads));
+			note_run_evicted(run);
 			dshash_delete_entry(runs, run);
 		}
 		else if (run != NULL)
@@ -324,7 +402,7 @@ counters_forget(List *run_keys)
 
 /* Nothing tells skgen when a database or the extension is dropped, so it looks. */
 static void
-forget_dropped_runs(Oid offsets_table)
+forget_dropped_runs(Oid catalog)
 {
 	List *keys = NIL;
 	dshash_seq_status scan;
@@ -333,8 +411,8 @@ forget_dropped_runs(Oid offsets_table)
 
 	dshash_seq_init(&scan, runs, false);
 	while ((run = dshash_seq_next(&scan)) != NULL)
-		if (run->key.database != MyDatabaseId ||
-			run->key.offsets_table != offsets_table || is_left_over(run))
+		if (run->key.database != MyDatabaseId || run->key.catalog != catalog ||
+			is_left_over(run))
 			keys = lappend(keys,
 						   memcpy(palloc(sizeof(RunKey)), &run->key, sizeof(RunKey)));
 	dshash_seq_term(&scan);
@@ -348,7 +426,7 @@ forget_dropped_runs(Oid offsets_table)
 			keys = foreach_delete_current(keys, cell);
 	}
 	counters_forget(keys);
-	tidied_for = offsets_table;
+	tidied_for = catalog;
 }
 
 static uint32
@@ -378,8 +456,8 @@ counters_pin_run(const RunKey *key)
 
 	if (run == NULL)
 	{
-		if (tidied_for != key->offsets_table)
-			forget_dropped_runs(key->offsets_table);
+		if (tidied_for != key->catalog)
+			forget_dropped_runs(key->catalog);
 
 		run = find_or_insert(runs, key, &found);
 		if (!found || is_left_over(run))
@@ -390,6 +468,8 @@ counters_pin_run(const RunKey *key)
 			pg_atomic_init_u32(&run->loads, 0);
 			pg_atomic_init_u64(&run->turn, 0);
 			pg_atomic_init_u64(&run->commit_end, 0);
+			pg_atomic_init_u64(&run->last_reservation, 0);
+			pg_atomic_init_u32(&run->unswept, 0);
 		}
 	}
 
@@ -498,7 +578,8 @@ counters_raise(const RunKey *key, int64 partition, int64 used)
 
 /*
  * The offsets that a run's counters wrote may be gone: have them write new
- * ones.  With no key, do so for all, which is harmless for other databases.
+ * ones.  With no key, do so for all, which is harmless for other databases, and
+ * outdate every copy of the reservations.
  */
 void
 counters_distrust_offsets(const RunKey *key)
@@ -511,11 +592,17 @@ counters_distrust_offsets(const RunKey *key)
 		return;
 
 	attach();
+	if (key == NULL)
+		mark_raise(&totals->last_evicted,
+				   pg_atomic_add_fetch_u64(&totals->reservations, 1));
+
 	dshash_seq_init(&scan, counters, false);
 	while ((counter = dshash_seq_next(&scan)) != NULL)
 		if (key == NULL || counter->run_serial == serial)
 		{
-			pg_atomic_write_u64(&counter->reserved, 0);
+			/* Its eviction will no longer show that it had a reservation. */
+			if (pg_atomic_exchange_u64(&counter->reserved, 0) > 0)
+				mark_raise(&totals->last_evicted, counters_last_reservation());
 			pg_atomic_write_u64(&counter->committed, 0);
 		}
 	dshash_seq_term(&scan);

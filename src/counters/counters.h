@@ -8,12 +8,19 @@
 #include "access/xlogdefs.h"
 #include "nodes/pg_list.h"
 #include "port/atomics.h"
+#include "storage/block.h"
 
-/* A clone shares run ids with its template, and a restore with its source. */
+/*
+ * A clone shares run ids with its template, and a restore with its source.
+ *
+ * "catalog" is the reservations table.  That is made anew by each attempt to update
+ * from 1.0.0, so the counters of one that was rolled back, which the old library
+ * may have overtaken since, are never found again.
+ */
 typedef struct RunKey
 {
 	Oid database;
-	Oid offsets_table;
+	Oid catalog;
 	int64 run_id;
 } RunKey;
 
@@ -28,6 +35,9 @@ typedef struct SharedRun
 	bool recently_used;
 	pg_atomic_uint64 turn;		 /* of round-robin */
 	pg_atomic_uint64 commit_end; /* of the last commit to raise a counter's mark */
+	pg_atomic_uint64 last_reservation; /* its number, or 0 */
+	pg_atomic_uint32
+		unswept; /* the first page that may have reservations left behind */
 } SharedRun;
 
 /*
@@ -42,7 +52,7 @@ typedef struct Counter
 	pg_atomic_uint32 pins;
 
 	pg_atomic_uint64 used;		/* handed out; can pass the end of a full partition */
-	pg_atomic_uint64 reserved;	/* within an offset that no rollback can undo */
+	pg_atomic_uint64 reserved;	/* within a reservation, which no rollback undoes */
 	pg_atomic_uint64 committed; /* within an offset whose commit has finished */
 
 	/* Hints, read and written without a lock. */
@@ -110,16 +120,19 @@ counter_raise_used(Counter *counter, int64 used)
 	return mark_raise(&counter->used, used);
 }
 
-static inline void
-counter_raise_reserved(Counter *counter, int64 reserved)
-{
-	mark_raise(&counter->reserved, reserved);
-}
-
 extern void counter_load(Counter *counter, int64 stored);
 extern void counter_note_commit(SharedRun *run, Counter *counter, int64 offset,
 								XLogRecPtr end);
 extern XLogRecPtr counters_commit_end(SharedRun *run);
+
+/* Reservations are numbered from 1, across all databases. */
+extern void counter_note_reservation(SharedRun *run, Counter *counter, int64 reserved);
+extern uint64 counters_last_reservation(void);
+extern uint64 counters_last_evicted_reservation(void);
+extern uint64 counters_last_reservation_of(const RunKey *key);
+
+extern void counters_leave_pages(SharedRun *run, BlockNumber first);
+extern BlockNumber counters_take_pages(SharedRun *run);
 
 /* A pinned entry stays where it is.  A counter's run must be pinned too. */
 extern SharedRun *counters_pin_run(const RunKey *key);

@@ -12,6 +12,7 @@
 
 #include "catalog/listeners.h"
 #include "draw/claims.h"
+#include "draw/reserved.h"
 
 typedef struct PointerEntry
 {
@@ -60,7 +61,7 @@ enter(pointers_hash **table, int64 key, void *pointer)
 RunKey
 claims_run_key(int64 run_id)
 {
-	return (RunKey){MyDatabaseId, catalog_relid(CATALOG_OFFSETS), run_id};
+	return (RunKey){MyDatabaseId, reservations_relid(), run_id};
 }
 
 /*
@@ -73,13 +74,14 @@ claims_on_run(const Keyspace *keyspace)
 	RunKey key = claims_run_key(keyspace->run_id);
 	RunClaims *run = lookup(runs_by_id, key.run_id);
 
-	if (run == NULL || run->key.offsets_table != key.offsets_table)
+	if (run == NULL || run->key.catalog != key.catalog)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(claims_context);
 
 		run = palloc0(sizeof(RunClaims));
 		run->key = key;
 		run->recent = &run->only_slot;
+		run->lowest_page = InvalidBlockNumber;
 		runs = lappend(runs, run);
 		enter(&runs_by_id, key.run_id, run);
 		MemoryContextSwitchTo(caller);
@@ -94,6 +96,13 @@ List *
 claims_runs(void)
 {
 	return runs;
+}
+
+/* The transaction's use of a run, or NULL. */
+const RunClaims *
+claims_find_run(int64 run_id)
+{
+	return lookup(runs_by_id, run_id);
 }
 
 /* The first claim on a run, or NULL. */
@@ -128,7 +137,6 @@ add_claim(RunClaims *run, int64 partition)
 	Claim *claim = MemoryContextAllocZero(claims_context, sizeof(Claim));
 
 	claim->partition = partition;
-	claim->rows_seen = 2;
 
 	if (run->first != NULL && run->recent_mask == 0)
 	{
@@ -156,14 +164,19 @@ add_claim(RunClaims *run, int64 partition)
 static void
 load_counter(const Keyspace *keyspace, Claim *claim)
 {
-	StoredOffset stored = {.used = 0};
+	int64 used = reserved_largest(keyspace->run_id, claim->partition);
+	int64 truncated = reserved_truncated(keyspace->run_id, claim->partition);
+	StoredOffset stored;
 
-	claim->rows_seen =
-		offsets_last(keyspace->run_id, claim->partition, claim->partition, &stored);
+	used = Max(used, truncated);
+	if (offsets_last(keyspace->run_id, claim->partition, claim->partition, &stored))
+		used = Max(used, stored.used);
+	else
+		claim->found_no_offset = true;
+
 	FOR_EACH_LISTENER (listener, loading)
-		stored.used =
-			listener->loading(keyspace, claim->partition, claim->range, stored.used);
-	counter_load(claim->counter, stored.used);
+		used = listener->loading(keyspace, claim->partition, claim->range, used);
+	counter_load(claim->counter, used);
 }
 
 /* The claim on a partition, with its counter pinned and loaded. */

@@ -5,6 +5,8 @@
 #ifndef SKGEN_CLAIMS_H
 #define SKGEN_CLAIMS_H
 
+#include "access/xact.h"
+
 #include "catalog/keyspace.h"
 #include "catalog/offsets.h"
 #include "counters/counters.h"
@@ -23,15 +25,15 @@ typedef struct Claim
 	bool announced;		/* the listeners have heard of the first draw */
 	bool may_overshoot; /* failed draws may count on past the capacity */
 
-	/* The last offset row that the transaction wrote; "written" is 0 if none. */
+	/* The last offset that the transaction wrote; "written" is 0 if none. */
 	int64 written;
-	int64 written_id;
 	TransactionId written_by;
 	bool written_drawn;
 
-	bool drawn;		 /* keys were drawn, not just passed */
-	bool padded;	 /* more keys are likely, so write a block ahead */
-	uint8 rows_seen; /* offset rows known of, counting to 2 */
+	bool drawn;			  /* keys were drawn, not just passed */
+	bool padded;		  /* more keys are likely, so write a block ahead */
+	bool has_reserved;	  /* since it last wrote an offset */
+	bool found_no_offset; /* when it loaded the counter, so there is none to delete */
 	struct Claim *next;
 } Claim;
 
@@ -42,16 +44,31 @@ typedef struct RunClaims
 	char keyspace[NAMEDATALEN];
 	int64 block_size;
 	bool is_new;	   /* started by this transaction */
+	bool has_ended;	   /* by this transaction; set as that ends */
 	SharedRun *shared; /* pinned, or NULL until needed */
 	struct pointers_hash *by_partition;
 	Claim *first;
 	Claim *last;
+
+	/* For sweep.c. */
+	bool wrote_offset;		 /* since the last sweep */
+	List *pages;			 /* with its reservations that are yet to be swept */
+	BlockNumber lowest_page; /* that it has written to or taken on */
 
 	/* A direct-mapped cache of claims: one slot, until a second claim is made. */
 	Claim **recent;
 	uint64 recent_mask;
 	Claim *only_slot;
 } RunClaims;
+
+/* The offset that the transaction has written, unless its subtransaction aborted. */
+static inline int64
+claim_written(const Claim *claim)
+{
+	return claim->written > 0 && TransactionIdIsCurrentTransactionId(claim->written_by)
+			   ? claim->written
+			   : 0;
+}
 
 /* The claim on a partition, if it is in the cache. */
 static inline Claim *
@@ -66,6 +83,7 @@ claims_recent(const RunClaims *run, int64 partition)
 extern RunKey claims_run_key(int64 run_id);
 extern RunClaims *claims_on_run(const Keyspace *keyspace);
 extern List *claims_runs(void);
+extern const RunClaims *claims_find_run(int64 run_id);
 extern const Claim *claims_list(int64 run_id);
 extern const Claim *claims_find(int64 run_id, int64 partition);
 extern SharedRun *claims_shared_run(RunClaims *run);

@@ -1,10 +1,10 @@
 /*
  * commit.c
- *		Writes the offsets that cover a transaction's keys.
+ *		Writes the reservations and offsets that cover a transaction's keys.
  *
- * This file keeps the invariant: a stored offset that covers a key commits
- * with, or before, the transaction that drew the key.  docs/design.md has the
- * argument.
+ * This file keeps two invariants.  Before a key is returned, a reservation that
+ * covers it is in WAL.  And an offset that covers it commits with, or before, the
+ * transaction that drew it.  docs/design.md has the argument.
  */
 #include "postgres.h"
 
@@ -15,12 +15,15 @@
 #include "replication/walsender.h"
 #include "replication/walsender_private.h"
 #include "storage/lwlock.h"
+#include "utils/portal.h"
 #include "utils/syscache.h"
 
 #include "catalog/listeners.h"
 #include "catalog/offsets.h"
+#include "catalog/reservations.h"
 #include "draw/block.h"
 #include "draw/commit.h"
+#include "draw/sweep.h"
 
 /* Past RUNNING, the callback that settles the claims has been called. */
 static enum
@@ -30,32 +33,58 @@ static enum
 	PREPARING
 } phase;
 
-/* Write an offset that reaches at least as far as the claim needs. */
+/* The library was loaded in this transaction, perhaps too late for that callback. */
+static bool may_miss_commit;
+
+/* Where a new block that starts with the claim's last key would end. */
+static int64
+end_of_block(const RunClaims *run, Claim *claim)
+{
+	return claim->needed + block_padding(claim->counter, run->block_size,
+										 claim->range.capacity, claim->needed);
+}
+
+/* Reserve a block.  Returns how far the claim may draw without another. */
+static int64
+reserve(RunClaims *run, const Keyspace *keyspace, Claim *claim)
+{
+	Reservation reservation = {run->key.run_id, claim->partition,
+							   end_of_block(run, claim)};
+	BlockNumber page;
+
+	if (!reservations_insert(&reservation, &page))
+		return PG_INT64_MAX;
+
+	claim->has_reserved = true;
+	sweep_note_page(run, page);
+	NOTIFY_LISTENERS(reserved, keyspace, XactLastRecEnd);
+	counter_note_reservation(run->shared, claim->counter, reservation.used);
+	return reservation.used;
+}
+
+/* Write an offset that covers the claim and all of its counter's reservations. */
 static void
-write_offset(RunClaims *run, Claim *claim, void (*insert)(StoredOffset *))
+write_offset(RunClaims *run, Claim *claim)
 {
 	StoredOffset offset = {.run_id = run->key.run_id,
 						   .partition = claim->partition,
 						   .used = counter_reserved(claim->counter),
 						   .drawn = claim->drawn};
 
-	/* No one can lean on a prepared transaction's row, so it need reach no further. */
-	if (phase == PREPARING && insert == offsets_insert)
-		offset.used = claim->needed;
-	else if (offset.used < claim->needed)
-	{
-		offset.used = claim->needed;
-		if (claim->padded)
-			offset.used += block_padding(claim->counter, run->block_size,
-										 claim->range.capacity, claim->needed);
-	}
-	insert(&offset);
+	/* No one will lean on a prepared transaction's row, so a block would be wasted. */
+	if (offset.used < claim->needed)
+		offset.used = claim->padded && phase != PREPARING ? end_of_block(run, claim)
+														  : claim->needed;
+
+	offsets_insert(&offset);
+	if (!claim->found_no_offset)
+		offsets_prune(&offset);
 
 	claim->written = offset.used;
-	claim->written_id = offset.id;
 	claim->written_by = GetCurrentTransactionId();
 	claim->written_drawn = offset.drawn;
-	claim->rows_seen = Min(claim->rows_seen + 1, 2);
+	claim->has_reserved = claim->found_no_offset = false;
+	run->wrote_offset = true;
 }
 
 /* Has this point in WAL got as far as our synchronous_commit demands? */
@@ -99,48 +128,68 @@ is_covered(const RunClaims *run, const Claim *claim)
 static void
 settle_claim(RunClaims *run, Claim *claim)
 {
-	/* A subscriber does not get the rows of an aborted subtransaction. */
-	if (claim->written > 0 && !TransactionIdIsCurrentTransactionId(claim->written_by))
-		claim->written = 0;
-
-	if (claim->needed > claim->written && !is_covered(run, claim))
-		write_offset(run, claim, offsets_insert);
-
-	if (claim->written > 0 && claim->rows_seen > 1)
-		offsets_prune(&(StoredOffset){run->key.run_id, claim->partition, claim->written,
-									  claim->written_id, claim->written_drawn});
+	claim->written = claim_written(claim);
+	if (claim->has_reserved ||
+		(claim->needed > claim->written && !is_covered(run, claim)))
+		write_offset(run, claim);
 
 	/* Another extension's pre-commit callback may yet draw, and must come back here. */
 	claim->secured = 0;
 }
 
 /*
- * Call after a draw past claim->secured, before anyone sees its keys.  They may be
- * stored by others though this transaction rolls back, so an offset is written
- * ahead where that is possible.
+ * Is a client's statement running?  Then the commit has not begun.  A procedure's
+ * portal stays active while it commits, but loses its resource owner first.
+ */
+static bool
+is_within_statement(void)
+{
+	Portal portal = GetPortalByName("");
+
+	return portal != NULL && portal->status == PORTAL_ACTIVE &&
+		   portal->resowner != NULL;
+}
+
+/*
+ * Settle a claim now if our callback will not.  It has run already if another
+ * extension's is drawing.  If that draw also loaded the library, ours was
+ * registered too late; as nothing tells whether a commit is under way, assume so.
+ */
+static void
+settle_if_late(RunClaims *run, Claim *claim)
+{
+	if (unlikely(may_miss_commit) && is_within_statement())
+		may_miss_commit = false;
+
+	/* A parallel query can write no offset, so its keys have only their reservation. */
+	if (unlikely(phase != RUNNING || may_miss_commit) && !IsInParallelMode())
+	{
+		settle_claim(run, claim);
+		if (run->wrote_offset)
+			sweep_run(run);
+	}
+}
+
+/*
+ * Call after a draw past claim->secured, before anyone sees its keys.  Others may
+ * store them though this transaction rolls back, so they must be reserved.
  */
 void
 commit_secure_draw(RunClaims *run, const Keyspace *keyspace, Claim *claim)
 {
 	claim->drawn = claim->padded = true;
 
-	/* Acting on the mark must follow the insert that raised it. */
+	/* Whatever we go on to put in WAL must follow the reservation behind the mark. */
 	claim->secured = counter_reserved(claim->counter);
 	pg_memory_barrier();
 
-	/* A rollback takes a new run with it, and would leave such rows orphaned. */
+	/* A rollback takes a new run with it, and no one would delete its reservations. */
 	if (run->is_new)
 		claim->secured = PG_INT64_MAX;
-	else if (claim->needed > claim->secured && offsets_can_insert_ahead())
-	{
-		write_offset(run, claim, offsets_insert_ahead);
-		NOTIFY_LISTENERS(reserved, keyspace, XactLastRecEnd);
-		counter_raise_reserved(claim->counter, claim->written);
-		claim->secured = claim->written;
-	}
+	else if (claim->needed > claim->secured)
+		claim->secured = reserve(run, keyspace, claim);
 
-	if (phase != RUNNING)
-		settle_claim(run, claim);
+	settle_if_late(run, claim);
 }
 
 /* Have the commit cover keys that were not drawn.  The counter is past them. */
@@ -148,8 +197,13 @@ void
 commit_secure_move(RunClaims *run, Claim *claim, int64 used)
 {
 	claim->needed = Max(claim->needed, used);
-	if (phase != RUNNING)
-		settle_claim(run, claim);
+	settle_if_late(run, claim);
+}
+
+static bool
+catalog_exists(const RunClaims *run)
+{
+	return SearchSysCacheExists1(RELOID, ObjectIdGetDatum(run->key.catalog));
 }
 
 /* Did this transaction end the run, or drop the extension?  No other can have. */
@@ -158,7 +212,7 @@ has_ended(const RunClaims *run)
 {
 	const Keyspace *keyspace;
 
-	if (!SearchSysCacheExists1(RELOID, ObjectIdGetDatum(run->key.offsets_table)))
+	if (!catalog_exists(run))
 		return true;
 	keyspace = keyspace_find(run->keyspace);
 	return keyspace == NULL || keyspace->run_id != run->key.run_id;
@@ -168,6 +222,7 @@ static void
 settle(void)
 {
 	List *ended = NIL;
+	bool may_leave_reservations = false;
 	ListCell *cell;
 
 	CommandCounterIncrement();
@@ -175,14 +230,22 @@ settle(void)
 	{
 		RunClaims *run = lfirst(cell);
 
-		if (has_ended(run))
+		run->has_ended = has_ended(run);
+		if (run->has_ended)
 		{
 			claims_drop(run);
 			ended = lappend(ended, &run->key);
+			may_leave_reservations |= !run->is_new && catalog_exists(run);
+			continue;
 		}
+
 		for (Claim *claim = run->first; claim != NULL; claim = claim->next)
 			settle_claim(run, claim);
+		if (run->wrote_offset)
+			sweep_run(run);
 	}
+	if (may_leave_reservations)
+		sweep_ended_runs();
 
 	/* Here an error is still allowed.  Should the commit fail, this is an eviction. */
 	if (phase == COMMITTING)
@@ -204,22 +267,18 @@ publish_offsets(void)
 		RunClaims *run = lfirst(cell);
 
 		for (Claim *claim = run->first; claim != NULL; claim = claim->next)
-		{
-			if (claim->written == 0)
-				continue;
-			counter_note_commit(run->shared, claim->counter, claim->written,
-								XactLastCommitEnd);
-
-			/* Otherwise the first draw must still leave a row that says so. */
-			if (claim->written_drawn)
-				counter_raise_reserved(claim->counter, claim->written);
-		}
+			if (claim->written > 0)
+				counter_note_commit(run->shared, claim->counter, claim->written,
+									XactLastCommitEnd);
 	}
 }
 
 static void
 on_transaction_event(XactEvent event, void *arg)
 {
+	ListCell *cell;
+
+	may_miss_commit = false;
 	phase = event == XACT_EVENT_PRE_COMMIT	  ? COMMITTING
 			: event == XACT_EVENT_PRE_PREPARE ? PREPARING
 											  : RUNNING;
@@ -227,17 +286,22 @@ on_transaction_event(XactEvent event, void *arg)
 		return;
 
 	if (phase != RUNNING)
-		settle();
-	else
 	{
-		if (event == XACT_EVENT_COMMIT)
-			publish_offsets();
-		claims_release(event == XACT_EVENT_ABORT);
+		settle();
+		return;
 	}
+
+	if (event == XACT_EVENT_COMMIT)
+		publish_offsets();
+	else
+		foreach (cell, claims_runs())
+			sweep_leave_to_others(lfirst(cell));
+	claims_release(event == XACT_EVENT_ABORT);
 }
 
 void
 commit_init(void)
 {
+	may_miss_commit = IsTransactionState() && !is_within_statement();
 	RegisterXactCallback(on_transaction_event, NULL);
 }

@@ -2,12 +2,12 @@
  * progress.c
  *		Tells how far the partitions of a run have got.
  *
- * A loaded counter knows exactly; otherwise the stored offset says where the
+ * A loaded counter knows exactly; otherwise the stored rows say where the
  * partition will go on from.  Nothing is loaded here: on a standby, a counter
  * would fall behind its offsets and repeat keys after promotion.
  *
- * A partition counts as used if it has an offset, or if this transaction will
- * write one at commit.
+ * A partition counts as used if it has an offset or a reservation, or if this
+ * transaction will write an offset at commit.
  */
 #include "postgres.h"
 
@@ -16,6 +16,7 @@
 #include "catalog/offsets.h"
 #include "draw/claims.h"
 #include "draw/progress.h"
+#include "draw/reserved.h"
 
 struct ProgressScan
 {
@@ -29,7 +30,8 @@ struct ProgressScan
 	bool has_stored;
 	StoredOffset stored; /* the first not yet passed */
 
-	List *claims; /* this transaction's, by falling partition */
+	ReservationSet others; /* the partitions that may be used without an offset */
+	size_t next_other;
 };
 
 static Progress
@@ -45,35 +47,22 @@ measure(const Layout *layout, const RunKey *run, int64 partition, int64 stored)
 	return progress;
 }
 
-static int
-by_falling_partition(const ListCell *a, const ListCell *b)
+/* The reserved partitions and this transaction's own, in order. */
+static ReservationSet
+reserved_or_claimed(int64 run_id, int64 first_partition, int64 last_partition)
 {
-	int64 partition_a = ((const Claim *) lfirst(a))->partition;
-	int64 partition_b = ((const Claim *) lfirst(b))->partition;
+	ReservationSet set = reserved_between(run_id, first_partition, last_partition);
+	bool just_one = first_partition == last_partition;
+	const Claim *claim =
+		just_one ? claims_find(run_id, first_partition) : claims_list(run_id);
 
-	return (partition_a < partition_b) - (partition_a > partition_b);
-}
-
-static List *
-own_claims(int64 run_id, int64 first_partition, int64 last_partition)
-{
-	List *claims = NIL;
-
-	if (first_partition == last_partition)
-	{
-		const Claim *claim = claims_find(run_id, first_partition);
-
-		return claim != NULL && claim->needed > 0
-				   ? list_make1(unconstify(Claim *, claim))
-				   : NIL;
-	}
-
-	for (const Claim *claim = claims_list(run_id); claim != NULL; claim = claim->next)
+	for (; claim != NULL; claim = just_one ? NULL : claim->next)
 		if (claim->needed > 0 && claim->partition >= first_partition &&
 			claim->partition <= last_partition)
-			claims = lappend(claims, unconstify(Claim *, claim));
-	list_sort(claims, by_falling_partition);
-	return claims;
+			reservation_set_add(&set,
+								(Reservation){run_id, claim->partition, claim->needed});
+	reservation_set_sort(&set);
+	return set;
 }
 
 /* Go through the keyspace's partitions between two bounds, in order. */
@@ -93,44 +82,35 @@ progress_begin(const Keyspace *keyspace, int64 first_partition, int64 last_parti
 	scan->next_partition = first_partition <= last_partition ? first_partition : 1;
 	scan->last_partition = first_partition <= last_partition ? last_partition : 0;
 
+	scan->others =
+		reserved_or_claimed(keyspace->run_id, first_partition, last_partition);
 	offsets_scan_begin(&scan->offsets, keyspace->run_id, first_partition,
 					   last_partition);
 	scan->has_stored = offsets_scan_next(&scan->offsets, &scan->stored);
-	if (!with_unused)
-		scan->claims = own_claims(keyspace->run_id, first_partition, last_partition);
 	return scan;
-}
-
-/* The lower of the next stored and the next claimed partition. */
-static uint64
-next_used_partition(ProgressScan *scan)
-{
-	uint64 partition =
-		scan->has_stored ? (uint64) scan->stored.partition : PG_UINT64_MAX;
-
-	if (scan->claims != NIL &&
-		(uint64) ((Claim *) llast(scan->claims))->partition <= partition)
-	{
-		partition = ((Claim *) llast(scan->claims))->partition;
-		scan->claims = list_delete_last(scan->claims);
-	}
-	return partition;
 }
 
 bool
 progress_next(ProgressScan *scan, Progress *progress)
 {
+	uint64 next_stored =
+		scan->has_stored ? (uint64) scan->stored.partition : PG_UINT64_MAX;
+	uint64 next_other = scan->next_other < scan->others.count
+							? (uint64) scan->others.items[scan->next_other].partition
+							: PG_UINT64_MAX;
 	uint64 partition =
-		scan->with_unused ? scan->next_partition++ : next_used_partition(scan);
+		scan->with_unused ? scan->next_partition++ : Min(next_stored, next_other);
 	int64 stored = 0;
 
 	CHECK_FOR_INTERRUPTS();
 	if (partition > scan->last_partition)
 		return false;
 
-	if (scan->has_stored && (uint64) scan->stored.partition == partition)
+	if (next_other == partition)
+		stored = scan->others.items[scan->next_other++].used;
+	if (next_stored == partition)
 	{
-		stored = scan->stored.used;
+		stored = Max(stored, scan->stored.used);
 		scan->has_stored = offsets_scan_next(&scan->offsets, &scan->stored);
 	}
 	*progress = measure(&scan->layout, &scan->run, (int64) partition, stored);
@@ -141,7 +121,7 @@ void
 progress_end(ProgressScan *scan)
 {
 	offsets_scan_end(&scan->offsets);
-	list_free(scan->claims);
+	reservation_set_free(&scan->others);
 	pfree(scan);
 }
 
@@ -152,6 +132,8 @@ progress_of_run(const Keyspace *keyspace)
 	const Layout *layout = &keyspace->layout;
 	int64 last_partition = layout_last_partition(layout);
 	RunKey run = claims_run_key(keyspace->run_id);
+	ReservationSet others =
+		reserved_or_claimed(run.run_id, layout->first_partition, last_partition);
 	StoredOffset top = {.partition = -1};
 	EndedRun ended = {.run = keyspace->run,
 					  .started_at = keyspace->started_at,
@@ -159,11 +141,15 @@ progress_of_run(const Keyspace *keyspace)
 					  .last_offset = layout->starting_value};
 
 	offsets_last(keyspace->run_id, layout->first_partition, last_partition, &top);
-	for (const Claim *claim = claims_list(run.run_id); claim != NULL;
-		 claim = claim->next)
-		if (claim->needed > 0 && claim->partition > top.partition &&
-			claim->partition <= last_partition)
-			top = (StoredOffset){.partition = claim->partition, .used = claim->needed};
+	if (others.count > 0)
+	{
+		const Reservation *last = &others.items[others.count - 1];
+
+		if (last->partition > top.partition ||
+			(last->partition == top.partition && last->used > top.used))
+			top = (StoredOffset){.partition = last->partition, .used = last->used};
+	}
+	reservation_set_free(&others);
 
 	if (top.partition >= 0)
 	{
@@ -173,4 +159,15 @@ progress_of_run(const Keyspace *keyspace)
 		ended.last_offset = progress.range.first_key + (Max(progress.used, 1) - 1);
 	}
 	return ended;
+}
+
+/* Was a key ever drawn in the current run, even by a transaction that rolled back? */
+bool
+progress_shows_draws(const Keyspace *keyspace)
+{
+	for (const Claim *claim = claims_list(keyspace->run_id); claim; claim = claim->next)
+		if (claim->drawn)
+			return true;
+	return reserved_between(keyspace->run_id, 0, PG_INT64_MAX).count > 0 ||
+		   offsets_show_draws(keyspace->run_id);
 }

@@ -22,5 +22,6 @@ extern bool progress_next(ProgressScan *scan, Progress *progress);
 extern void progress_end(ProgressScan *scan);
 
 extern EndedRun progress_of_run(const Keyspace *keyspace);
+extern bool progress_shows_draws(const Keyspace *keyspace);
 
 #endif /* SKGEN_PROGRESS_H */

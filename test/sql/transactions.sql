@@ -4,16 +4,18 @@
 
 SELECT FROM skgen_create('k', minimum_value => 0, partition_size => 1000000, block_size => 10);
 RESET ROLE;
-GRANT SELECT ON skgen_catalog.offsets, skgen_catalog.keyspaces TO regress_owner;
+GRANT SELECT ON skgen_catalog.offsets, skgen_catalog.reservations, skgen_catalog.keyspaces TO regress_owner;
 SET ROLE regress_owner;
 CREATE FUNCTION stored(text, bigint) RETURNS bigint[] LANGUAGE sql RETURN
-    array(SELECT used FROM skgen_catalog.offsets JOIN skgen_catalog.keyspaces USING (run_id)
+    array(SELECT used FROM (SELECT run_id, partition, used FROM skgen_catalog.offsets
+                            UNION ALL TABLE skgen_catalog.reservations) AS both_kinds
+          JOIN skgen_catalog.keyspaces USING (run_id)
           WHERE keyspace = $1 AND partition = $2 ORDER BY used);
 
 BEGIN;
 SELECT FROM skgen_next('k', 0);
 ROLLBACK;
-SELECT gives(stored('k', 0), '{10}', 'the offset written ahead outlives a rollback');
+SELECT gives(stored('k', 0), '{10}', 'a reservation outlives a rollback');
 SELECT gives(skgen_next('k', 0), '2', 'a rollback does not hand its key back');
 
 BEGIN;
@@ -91,7 +93,7 @@ DELETE FROM skgen_catalog.offsets;
 SELECT FROM skgen_next('k', 3);
 SELECT gives(stored('k', 3), '{12}', 'and after DELETE');
 BEGIN;
-CLUSTER skgen_catalog.offsets USING offsets_pkey;
+TRUNCATE skgen_catalog.reservations;
 SELECT FROM skgen_reserve('k', 3, 20);
 ROLLBACK;
 BEGIN;

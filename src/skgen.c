@@ -10,6 +10,7 @@
 #include "api/planner.h"
 #include "attach/ordered_batch.h"
 #include "catalog/rights.h"
+#include "columns/when_clause.h"
 #include "draw/commit.h"
 #include "draw/local_partitions.h"
 
@@ -28,5 +29,6 @@ _PG_init(void)
 	local_partitions_init();
 	planner_init();
 	ordered_batch_init();
+	when_clause_init();
 	MarkGUCPrefixReserved("skgen");
 }

@@ -324,13 +324,6 @@ start_filling(FunctionCallInfo fcinfo)
 		make_filler(data->tg_relation, attachment_being_fired(data, false));
 
 	MemoryContextSwitchTo(caller);
-
-	/*
-	 * The WHEN clause is always true, and now that we have read it, testing it
-	 * for each row is a waste.  The trigger is this statement's own copy.
-	 */
-	data->tg_trigger->tgqual = NULL;
-
 	return fcinfo->flinfo->fn_extra = filler;
 }
 

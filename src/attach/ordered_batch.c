@@ -252,8 +252,8 @@ check_returned_keys(const PlannedStmt *statement, Portal portal)
 static void
 finish_statement(QueryDesc *query)
 {
-	if (query->plannedstmt == returning_statement() &&
-		query->dest->mydest == DestTuplestore && is_ordered_batch(query->plannedstmt))
+	if (query->dest->mydest == DestTuplestore && is_ordered_batch(query->plannedstmt) &&
+		query->plannedstmt == returning_statement())
 	{
 		held_turns = NIL;
 		check_returned_keys(query->plannedstmt, ActivePortal);

@@ -39,6 +39,7 @@
 #include "catalog/tables.h"
 #include "columns/attachment.h"
 #include "columns/trigger_order.h"
+#include "columns/when_clause.h"
 #include "compat.h"
 
 #define MAX_TRIGGER_ARGUMENTS 3
@@ -277,28 +278,12 @@ attachment_trigger_data(FunctionCallInfo fcinfo)
 	return (TriggerData *) fcinfo->context;
 }
 
-/*
- * fill_key takes the WHEN clause out of the executor's copy of its trigger, and
- * skgen_map uses one copy for many statements.  The relcache still has the clause.
- */
-static const Trigger *
-whole_trigger(const TriggerData *data)
-{
-	TriggerDesc *all = data->tg_relation->trigdesc;
-
-	if (data->tg_trigger->tgqual == NULL && all != NULL)
-		for (int i = 0; i < all->numtriggers; i++)
-			if (all->triggers[i].tgoid == data->tg_trigger->tgoid)
-				return &all->triggers[i];
-	return data->tg_trigger;
-}
-
 Attachment *
 attachment_being_fired(const TriggerData *data, bool line_numbers)
 {
 	const Trigger *trigger = data->tg_trigger;
 	Attachment *attachment = parse_trigger(RelationGetRelid(data->tg_relation),
-										   whole_trigger(data), line_numbers);
+										   when_clause_restored(data), line_numbers);
 
 	if (attachment == NULL)
 		ereport(ERROR, errcode(ERRCODE_E_R_I_E_TRIGGER_PROTOCOL_VIOLATED),
@@ -307,6 +292,7 @@ attachment_being_fired(const TriggerData *data, bool line_numbers)
 				errhint("Drop the trigger, and call %s instead.",
 						line_numbers ? "skgen_attach_line_numbers" : "skgen_attach"));
 	trigger_order_require(data);
+	when_clause_skip(data);
 	if (trigger->tgisclone)
 		locate_trigger(trigger->tgoid, &attachment->cloned_from);
 	return attachment;

@@ -9,7 +9,7 @@ SERIAL = "bigserial"
 CACHED = "CACHE 1000"
 IDLE = "idle trigger"
 BY_HAND = "PL/pgSQL"
-LOADS = (20_000, 200_000)
+LOADS = (50_000, 300_000)
 COUNTED = (5_000, 15_000)
 SERIES = "generate_series(0, {n} - 1) AS g"
 ROWS_FILE = os.environ.get("PGDATA", "") + "/tenants.tsv"
@@ -58,6 +58,13 @@ def copies(tenant: str = "g % 4") -> dict[str, Statement]:
     }
 
 
+def single_rows() -> dict[str, Pgbench]:
+    return {
+        label: Pgbench(f"INSERT INTO {table} (tenant, code) VALUES (1, 1)")
+        for label, table in TABLES.items()
+    }
+
+
 def one_tenant() -> tuple[str, dict[str, Statement]]:
     """The way of docs/tables.md: a default that names the tenant, and no trigger."""
     setup = """
@@ -81,12 +88,8 @@ def keys() -> Iterator[Workload]:
     setup = tables("partition_from")
     yield Workload("COPY, attached by partition_from", LOADS, setup, {**copies()}, {IDLE: LEVEL})
 
-    one_row: dict[str, Contender] = {
-        label: Pgbench(f"INSERT INTO {table} (tenant, code) VALUES (1, 1)")
-        for label, table in TABLES.items()
-    }
     setup += "ALTER DATABASE skgen_bench SET synchronous_commit = off"
-    yield Workload("Single-row INSERT, attached", (3_000,), setup, one_row)
+    yield Workload("Single-row INSERT, attached", (3_000,), setup, {**single_rows()})
 
     setup, contenders = one_tenant()
     yield Workload("COPY, a tenant at a time", LOADS, setup, {**contenders}, {SERIAL: 1.2})
@@ -134,3 +137,4 @@ def budgets() -> Iterator[Budget]:
 
     setup = tables("partition_from")
     yield Budget("COPY, attached by partition_from", COUNTED, setup, copies(), IDLE, 400)
+    yield Budget("Single-row INSERT, attached", (200, 600), setup, single_rows(), IDLE, 17_000)

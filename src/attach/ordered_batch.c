@@ -63,20 +63,15 @@ is_ordered_batch(const PlannedStmt *statement)
 	return false;
 }
 
-/* The statement whose RETURNING rows the active portal collects, or NULL. */
-static const PlannedStmt *
-returning_statement(void)
-{
-	if (ActivePortal == NULL || ActivePortal->strategy != PORTAL_ONE_RETURNING)
-		return NULL;
-	return PortalGetPrimaryStmt(ActivePortal);
-}
-
+/* Is the active portal collecting the RETURNING rows of such a statement? */
 bool
 ordered_batch_is_running(void)
 {
-	const PlannedStmt *statement = returning_statement();
+	const PlannedStmt *statement;
 
+	if (ActivePortal == NULL || ActivePortal->strategy != PORTAL_ONE_RETURNING)
+		return false;
+	statement = PortalGetPrimaryStmt(ActivePortal);
 	return statement != NULL && is_ordered_batch(statement);
 }
 
@@ -252,8 +247,8 @@ check_returned_keys(const PlannedStmt *statement, Portal portal)
 static void
 finish_statement(QueryDesc *query)
 {
-	if (query->dest->mydest == DestTuplestore && is_ordered_batch(query->plannedstmt) &&
-		query->plannedstmt == returning_statement())
+	if (query->dest->mydest == DestTuplestore && ordered_batch_is_running() &&
+		query->plannedstmt == PortalGetPrimaryStmt(ActivePortal))
 	{
 		held_turns = NIL;
 		check_returned_keys(query->plannedstmt, ActivePortal);

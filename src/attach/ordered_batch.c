@@ -247,8 +247,10 @@ check_returned_keys(const PlannedStmt *statement, Portal portal)
 static void
 finish_statement(QueryDesc *query)
 {
-	if (query->dest->mydest == DestTuplestore && ordered_batch_is_running() &&
-		query->plannedstmt == PortalGetPrimaryStmt(ActivePortal))
+	/* The destination is tested last, because a held cursor has none by now. */
+	if (ordered_batch_is_running() &&
+		query->plannedstmt == PortalGetPrimaryStmt(ActivePortal) &&
+		query->dest->mydest == DestTuplestore)
 	{
 		held_turns = NIL;
 		check_returned_keys(query->plannedstmt, ActivePortal);

@@ -115,5 +115,9 @@ is( $server->error_of(
 		@app),
 	'',
 	'other statements, and keys that are not ours, may fall');
+is( $server->error_of(
+		q{DECLARE held CURSOR WITH HOLD FOR SELECT skgen_next('k'); FETCH held}, @app),
+	'',
+	'a held cursor is left alone');
 
 done_testing;

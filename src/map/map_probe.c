@@ -241,7 +241,8 @@ fetch_from_buffer(Probe *probe, Buffer buffer, ItemPointer tid, Snapshot snapsho
  * Under READ COMMITTED, SnapshotSelf judges one row as a new snapshot would,
  * without the cost of taking one.  Most of what remains is opening the table and
  * looking up the page, so try the buffer that last held it; but not under
- * SERIALIZABLE, where the table's access method has to record the read.
+ * SERIALIZABLE, where the table's access method has to record the read.  Without
+ * this, mapping known values is slower than a join.
  */
 static bool
 fetch_hinted(Probe *probe, ItemPointer tid)

@@ -69,7 +69,7 @@ may_be_in_lateral_subquery(PlannerInfo *root, int item)
 {
 	for (int i = 1; i < item; i++)
 	{
-		RangeTblEntry *entry = planner_rt_fetch(i, root);
+		RangeTblEntry *entry = rt_fetch(i, root->parse->rtable);
 
 		if (entry->rtekind == RTE_SUBQUERY && entry->lateral && entry->subquery == NULL)
 			return true;
@@ -128,6 +128,32 @@ find_left(LeftSearch *search, Node *tree)
 	return false;
 }
 
+/*
+ * Since PostgreSQL 18, a table that is joined to itself may be scanned only once,
+ * and the scan that remains can be on the item's right.  Take it for the left if
+ * the one that went was there, or if the join tree no longer tells.
+ */
+static Relids
+add_merged_scans(PlannerInfo *root, Relids left)
+{
+	Relids sources = add_row_sources(NULL, (Node *) root->parse->jointree);
+	Relids elsewhere = bms_difference(sources, left);
+
+	for (int i = 1; i <= list_length(root->parse->rtable); i++)
+	{
+		RangeTblEntry *gone = rt_fetch(i, root->parse->rtable);
+		int kept = -1;
+
+		if (gone->rtekind != RTE_RELATION || !gone->inFromCl ||
+			root->simple_rel_array[i] != NULL || bms_is_member(i, elsewhere))
+			continue;
+		while ((kept = bms_next_member(elsewhere, kept)) >= 0)
+			if (rt_fetch(kept, root->parse->rtable)->relid == gone->relid)
+				left = bms_add_member(left, kept);
+	}
+	return left;
+}
+
 static Relids
 relations_on_left(PlannerInfo *root, int item)
 {
@@ -135,7 +161,7 @@ relations_on_left(PlannerInfo *root, int item)
 	Relids left;
 
 	find_left(&search, (Node *) root->parse->jointree);
-	left = bms_intersect(search.left, root->all_baserels);
+	left = bms_intersect(add_merged_scans(root, search.left), root->all_baserels);
 
 	/* The target of an UPDATE comes first, but FROM cannot refer to it. */
 	if (bms_membership(left) == BMS_MULTIPLE)
@@ -179,6 +205,23 @@ has_one_row(RangeTblEntry *entry)
 	return entry->rtekind == RTE_RESULT;
 }
 
+/* A full join of two single rows can give two. */
+static bool
+is_in_full_join(PlannerInfo *root, int relid)
+{
+	ListCell *cell;
+
+	foreach (cell, root->join_info_list)
+	{
+		SpecialJoinInfo *join = lfirst(cell);
+
+		if (join->jointype == JOIN_FULL && (bms_is_member(relid, join->syn_lefthand) ||
+											bms_is_member(relid, join->syn_righthand)))
+			return true;
+	}
+	return false;
+}
+
 /* Can each row of the drivers join at most one row of this relation? */
 static bool
 joins_to_one_row(PlannerInfo *root, RelOptInfo *rel, Relids drivers)
@@ -212,7 +255,7 @@ relation_left_out(PlannerInfo *root, Relids left, Relids drivers)
 	relid = -1;
 	while ((relid = bms_next_member(left, relid)) >= 0)
 	{
-		if (!bms_is_member(relid, settled) &&
+		if (!bms_is_member(relid, settled) && !is_in_full_join(root, relid) &&
 			(has_one_row(planner_rt_fetch(relid, root)) ||
 			 joins_to_one_row(root, find_base_rel(root, relid), settled)))
 		{

@@ -1,16 +1,10 @@
 -- The catalog.  C code reads these tables by column position.
 
-CREATE SCHEMA skgen_catalog;
-GRANT USAGE ON SCHEMA skgen_catalog TO PUBLIC;
-COMMENT ON SCHEMA skgen_catalog IS 'skgen''s own tables and internal functions';
-
--- Roles are names: a regrole fails a restore where the role is missing, and an
--- aclitem fails pg_upgrade from 15.
 CREATE TABLE skgen_catalog.keyspaces (
     keyspace text COLLATE "C" PRIMARY KEY,
     id bigint NOT NULL UNIQUE,
-    owner text NOT NULL,
-    grantees text[] NOT NULL,
+    owner skgen_catalog.owner_name NOT NULL,
+    grantees skgen_catalog.grantee_names NOT NULL,
     partitions bigint CHECK (partitions > 0),
     first_partition bigint NOT NULL,
     partition_size bigint NOT NULL,
@@ -24,7 +18,10 @@ CREATE TABLE skgen_catalog.keyspaces (
     run_id bigint NOT NULL UNIQUE,
     starting_value bigint NOT NULL,
     started_at timestamptz NOT NULL,
-    previous_run_id bigint
+    previous_run_id bigint,
+    kind text NOT NULL DEFAULT 'plain',
+    distributed boolean NOT NULL DEFAULT false,
+    next_partition_size bigint CHECK (next_partition_size > 0)
 ) USING heap;
 COMMENT ON TABLE skgen_catalog.keyspaces IS 'each keyspace with its current run';
 
@@ -34,6 +31,7 @@ CREATE TABLE skgen_catalog.ended_runs (
     started_at timestamptz NOT NULL,
     starting_value bigint NOT NULL,
     last_offset bigint,
+    partition_size bigint CHECK (partition_size > 0),
     PRIMARY KEY (keyspace_id, run)
 ) USING heap;
 COMMENT ON TABLE skgen_catalog.ended_runs IS 'the runs before each keyspace''s current one';
@@ -52,7 +50,4 @@ COMMENT ON TABLE skgen_catalog.offsets IS
 SELECT pg_extension_config_dump('skgen_catalog.keyspaces', '');
 SELECT pg_extension_config_dump('skgen_catalog.ended_runs', '');
 SELECT pg_extension_config_dump('skgen_catalog.offsets', '');
-
--- Enough to dump and restore.
-GRANT SELECT, INSERT ON ALL TABLES IN SCHEMA skgen_catalog TO pg_database_owner;
 

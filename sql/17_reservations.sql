@@ -9,7 +9,6 @@ CREATE TABLE skgen_catalog.reservations (
 COMMENT ON TABLE skgen_catalog.reservations IS
     'how many keys of a partition transactions that have not committed may have used';
 SELECT pg_extension_config_dump('skgen_catalog.reservations', '');
-GRANT SELECT, INSERT ON skgen_catalog.reservations TO pg_database_owner;
 
 CREATE FUNCTION skgen_catalog.reservations_trigger() RETURNS trigger
     LANGUAGE c AS 'MODULE_PATHNAME', 'skgen_reservations_trigger';

@@ -28,16 +28,17 @@ CREATE OR REPLACE FUNCTION @extschema@.skgen_alter(
     cycle boolean DEFAULT NULL,
     key_bits integer DEFAULT NULL,
     block_size bigint DEFAULT NULL,
-    owner text DEFAULT NULL
+    owner text DEFAULT NULL,
+    partition_size bigint DEFAULT NULL
 ) RETURNS void LANGUAGE c AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION @extschema@.skgen_alter IS
 'Changes the settings that are given.  partitions and key_bits only grow.
-The three values apply from the next run or reset.';
+The three values, and an open keyspace''s partition_size, apply from the next run or reset.';
 
 CREATE OR REPLACE FUNCTION @extschema@.skgen_drop(keyspace text, if_exists boolean DEFAULT false)
     RETURNS void LANGUAGE c AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION @extschema@.skgen_drop IS
-'Drops a keyspace, unless a default or an attached table uses it.';
+'Drops a keyspace, unless a column uses it.';
 
 CREATE OR REPLACE FUNCTION @extschema@.skgen_grant(keyspace text, role text)
     RETURNS void LANGUAGE c AS 'MODULE_PATHNAME';
@@ -52,7 +53,7 @@ CREATE OR REPLACE FUNCTION @extschema@.skgen_new_run(keyspace text)
     RETURNS bigint LANGUAGE c AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION @extschema@.skgen_new_run IS
 'Starts an open keyspace''s next run above its largest key, and returns the starting value.
-At maximum_value it fails, or with cycle starts from minimum_value.  Waits for open drawers.';
+At maximum_value it fails, or with cycle starts from minimum_value.  Waits for transactions that have drawn.';
 
 CREATE OR REPLACE FUNCTION @extschema@.skgen_reset(keyspace text)
     RETURNS bigint LANGUAGE c AS 'MODULE_PATHNAME';

@@ -1,21 +1,30 @@
 -- The views.  What they read yields only the keyspaces that the caller may see.
 
-CREATE OR REPLACE FUNCTION skgen_catalog.list_keyspaces() RETURNS TABLE (
-    keyspace text, id bigint, owner text, grantees text[], partitions bigint,
-    first_partition bigint, partition_size bigint, minimum_value bigint,
+CREATE FUNCTION skgen_catalog.list_keyspaces() RETURNS TABLE (
+    keyspace text, id bigint, owner skgen_catalog.owner_name, grantees skgen_catalog.grantee_names,
+    partitions bigint, first_partition bigint, partition_size bigint, minimum_value bigint,
     maximum_value bigint, initial_value bigint, cycle boolean, key_bits integer,
     block_size bigint, run bigint, run_id bigint, starting_value bigint,
-    started_at timestamptz, previous_run_id bigint, last_offset bigint, owned boolean
+    started_at timestamptz, previous_run_id bigint, kind text, distributed boolean,
+    next_partition_size bigint, last_offset bigint, owned boolean, declaration regclass
 ) LANGUAGE c PARALLEL RESTRICTED ROWS 20 AS 'MODULE_PATHNAME', 'skgen_list_keyspaces';
 COMMENT ON FUNCTION skgen_catalog.list_keyspaces IS 'the rows of skgen_keyspaces';
 
 CREATE OR REPLACE VIEW @extschema@.skgen_keyspaces AS
-SELECT keyspace, owner, partitions, first_partition, partition_size, minimum_value,
-       maximum_value, initial_value, cycle, key_bits, block_size, run, starting_value,
-       last_offset
-FROM skgen_catalog.list_keyspaces();
+SELECT k.keyspace, k.owner::text, keys.partitions, keys.first_partition, keys.partition_size,
+       k.minimum_value, keys.maximum_value, keys.initial_value, keys.cycle, keys.key_bits,
+       keys.block_size, keys.run, keys.starting_value, keys.last_offset, keys.next_partition_size,
+       CASE WHEN k.kind <> 'plain' THEN k.kind WHEN k.partitions IS NULL THEN 'open' ELSE 'fixed' END
+           AS kind,
+       k.distributed
+FROM skgen_catalog.list_keyspaces() AS k
+LEFT JOIN LATERAL (
+    SELECT k.partitions, k.first_partition, k.partition_size, k.maximum_value, k.initial_value, k.cycle,
+           k.key_bits, k.block_size, k.run, k.starting_value, k.last_offset, k.next_partition_size
+) AS keys ON k.kind <> 'series';
 COMMENT ON VIEW @extschema@.skgen_keyspaces IS
-'The keyspaces you may draw from: settings, current run, and largest key so far (last_offset).';
+'The keyspaces you may draw from: settings, current run, and largest key so far (last_offset).
+A series has only minimum_value, its first number.';
 
 CREATE OR REPLACE FUNCTION skgen_catalog.list_runs() RETURNS TABLE (
     keyspace text, run bigint, started_at timestamptz, starting_value bigint,
@@ -38,10 +47,8 @@ COMMENT ON VIEW @extschema@.skgen_partitions IS
 'Every partition of a fixed keyspace, and the used ones of an open keyspace''s current run.
 next_key is NULL once a partition is full.';
 
-GRANT SELECT ON @extschema@.skgen_keyspaces, @extschema@.skgen_runs, @extschema@.skgen_partitions
-    TO PUBLIC;
-
--- A missing owner leaves the keyspace with whoever runs the statement.
+-- A missing owner leaves the keyspace with whoever runs the statement.  An adopted
+-- column's keyspace comes with its table.
 CREATE OR REPLACE FUNCTION @extschema@.skgen_ddl() RETURNS SETOF text
     LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     SELECT statement
@@ -49,28 +56,33 @@ CREATE OR REPLACE FUNCTION @extschema@.skgen_ddl() RETURNS SETOF text
     LATERAL (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'skgen')
         AS home (schema),
     LATERAL (
-        SELECT '', format('SELECT %s.skgen_create(%L, %s); ', schema, k.keyspace, concat_ws(', ',
-                   'partitions => ' || k.partitions,
-                   'first_partition => ' || k.first_partition,
-                   'partition_size => ' || k.partition_size,
-                   'minimum_value => ' || k.minimum_value,
-                   'maximum_value => ' || k.maximum_value,
-                   'initial_value => ' || k.initial_value,
-                   'cycle => ' || k.cycle,
-                   'key_bits => ' || k.key_bits,
-                   'block_size => ' || k.block_size,
-                   'if_not_exists => true'))
-            || format('SELECT %s.skgen_alter(%L, owner => rolname)'
-                      ' FROM pg_catalog.pg_roles WHERE rolname = %L;', schema, k.keyspace, k.owner)
+        SELECT '', concat(
+            CASE k.kind
+                WHEN 'series' THEN
+                    format('SELECT %s.skgen_create_series(%L, first_number => %s', schema, k.keyspace,
+                           k.minimum_value)
+                ELSE format('SELECT %s.skgen_create(%L, %s', schema, k.keyspace, concat_ws(', ',
+                    'partitions => ' || k.partitions,
+                    'first_partition => ' || k.first_partition,
+                    'partition_size => ' || coalesce(k.next_partition_size, k.partition_size),
+                    'minimum_value => ' || k.minimum_value,
+                    'maximum_value => ' || k.maximum_value,
+                    'initial_value => ' || k.initial_value,
+                    'cycle => ' || k.cycle,
+                    'key_bits => ' || k.key_bits,
+                    'block_size => ' || k.block_size))
+            END,
+            ', if_not_exists => true); ',
+            CASE WHEN k.distributed THEN format('SELECT %s.skgen_distribute(%L); ', schema, k.keyspace) END,
+            format('SELECT %s.skgen_alter(%L, owner => rolname)'
+                   ' FROM pg_catalog.pg_roles WHERE rolname = %L;', schema, k.keyspace, k.owner))
         UNION ALL
         SELECT grantee, format('SELECT %s.skgen_grant(%L, %L);', schema, k.keyspace, grantee)
-        FROM unnest(k.grantees) AS grantee
-        WHERE grantee = 'public' OR grantee IN (SELECT rolname FROM pg_roles)
+        FROM unnest(k.grantees::text::text[]) AS grantee
     ) AS ddl (grantee, statement)
-    WHERE k.owned
+    WHERE k.kind <> 'adopted' AND (k.owned OR has_table_privilege('skgen_catalog.keyspaces', 'SELECT'))
     ORDER BY k.keyspace COLLATE "C", grantee COLLATE "C"
 $$;
 COMMENT ON FUNCTION @extschema@.skgen_ddl IS
-'Repeatable SQL that creates the keyspaces you own, unused, with their grants.
-Add it to a schema-only dump, which has no keyspaces.';
+'Repeatable SQL that creates the keyspaces you own or may dump, unused, with their grants.';
 

@@ -17,16 +17,21 @@
 
 /* Changed in 16. */
 #if PG_VERSION_NUM >= 160000
+#include "catalog/pg_database.h"
 #include "catalog/pg_namespace.h"
 #include "catalog/pg_proc.h"
 #include "varatt.h"
 
 #define pg_namespace_aclcheck(schema, role, mode)                                      \
 	object_aclcheck(NamespaceRelationId, schema, role, mode)
+#define pg_database_aclcheck(database, role, mode)                                     \
+	object_aclcheck(DatabaseRelationId, database, role, mode)
 #define pg_proc_aclcheck(function, role, mode)                                         \
 	object_aclcheck(ProcedureRelationId, function, role, mode)
 #define buffer_with_room(rel, size, map)                                               \
 	RelationGetBufferForTuple(rel, size, InvalidBuffer, 0, NULL, map, NULL, 1)
+#define update_heap_row(rel, old, version)                                             \
+	simple_heap_update(rel, old, version, &(TU_UpdateIndexes){0})
 #define guc_extra_alloc(size) guc_malloc(LOG, size)
 #define find_setting(name) find_option(name, false, true, ERROR)
 #define insert_index_entries(target, row, estate, speculative, conflict, arbiters)     \
@@ -38,6 +43,7 @@
 #define rd_firstRelfilelocatorSubid rd_firstRelfilenodeSubid
 #define buffer_with_room(rel, size, map)                                               \
 	RelationGetBufferForTuple(rel, size, InvalidBuffer, 0, NULL, map, NULL)
+#define update_heap_row simple_heap_update
 #define guc_extra_alloc(size) malloc(size)
 #define insert_index_entries(target, row, estate, speculative, conflict, arbiters)     \
 	ExecInsertIndexTuples(target, row, estate, false, speculative, conflict, arbiters)

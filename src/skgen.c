@@ -9,6 +9,7 @@
 
 #include "api/planner.h"
 #include "attach/ordered_batch.h"
+#include "catalog/first_use.h"
 #include "catalog/rights.h"
 #include "columns/when_clause.h"
 #include "draw/commit.h"
@@ -23,6 +24,7 @@ _PG_init(void)
 {
 	keyspace_init();
 	rights_init();
+	first_use_init();
 	counters_init();
 	claims_init();
 	commit_init();

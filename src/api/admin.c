@@ -5,15 +5,14 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "utils/acl.h"
 #include "utils/builtins.h"
-#include "utils/lsyscache.h"
 
 #include "api/dependents.h"
-#include "api/runs.h"
 #include "arguments.h"
+#include "catalog/grants.h"
 #include "catalog/handle.h"
-#include "catalog/history.h"
-#include "compat.h"
+#include "draw/lifecycle.h"
 
 enum
 {
@@ -39,6 +38,7 @@ enum
 	ALTER_KEY_BITS,
 	ALTER_BLOCK_SIZE,
 	ALTER_OWNER,
+	ALTER_PARTITION_SIZE,
 };
 
 PG_FUNCTION_INFO_V1(skgen_create);
@@ -66,52 +66,17 @@ take_positive(FunctionCallInfo fcinfo, int number, const char *name, int64 *fiel
 	return take_int64(fcinfo, number, field);
 }
 
-static void
-require_create_on_schema(FunctionCallInfo fcinfo)
-{
-	Oid schema = get_func_namespace(fcinfo->flinfo->fn_oid);
-
-	if (pg_namespace_aclcheck(schema, GetUserId(), ACL_CREATE) != ACLCHECK_OK)
-		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-				errmsg("permission denied to create a keyspace"),
-				errhint("It takes the CREATE privilege on schema \"%s\".",
-						get_namespace_name(schema)));
-}
-
-/* Lock a name that no keyspace has.  One that is taken is left unlocked. */
-static bool
-lock_free_name(const char *name)
-{
-	if (keyspace_find(name) != NULL)
-		return false;
-	keyspace_lock(name, SettingsLock);
-	return keyspace_find(name) == NULL;
-}
-
 Datum
 skgen_create(PG_FUNCTION_ARGS)
 {
-	Keyspace keyspace = {0};
+	Keyspace keyspace = keyspace_defaults(keyspace_name_arg(fcinfo));
 	Layout *layout = &keyspace.layout;
 	bool if_not_exists =
 		DatumGetBool(required_arg(fcinfo, CREATE_IF_NOT_EXISTS, "if_not_exists"));
 
-	keyspace_set_name(&keyspace, keyspace_name_arg(fcinfo));
 	rights_require_writable("create", keyspace.name);
-	require_create_on_schema(fcinfo);
+	rights_require_create();
 
-	if (!lock_free_name(keyspace.name))
-	{
-		if (!if_not_exists)
-			ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
-					errmsg("keyspace \"%s\" already exists", keyspace.name),
-					errhint("Choose another name, or pass if_not_exists => true."));
-		ereport(NOTICE, errcode(ERRCODE_DUPLICATE_OBJECT),
-				errmsg("keyspace \"%s\" already exists, skipping", keyspace.name));
-		PG_RETURN_VOID();
-	}
-
-	keyspace.owner = GetUserNameFromId(GetUserId(), false);
 	keyspace.minimum_value =
 		required_int64_arg(fcinfo, CREATE_MINIMUM_VALUE, "minimum_value");
 	keyspace.maximum_value =
@@ -130,52 +95,82 @@ skgen_create(PG_FUNCTION_ARGS)
 					   &layout->partition_size))
 		layout->partition_size = layout_default_size(layout);
 
-	runs_start_first(&keyspace);
+	keyspace_create(&keyspace, if_not_exists);
 	PG_RETURN_VOID();
 }
 
-/* A copy of the keyspace in the first argument, locked for its owner to change. */
-static Keyspace
-lock_as_owner(FunctionCallInfo fcinfo, const char *action, LOCKMODE mode)
+/* The keyspace in the first argument, locked for its owner to change. */
+static const Keyspace *
+lock_as_owner(FunctionCallInfo fcinfo, const char *action)
 {
 	const char *name = keyspace_name_arg(fcinfo);
 
 	rights_require_writable(action, name);
-	return *keyspace_open(name, GetUserId(), RIGHT_OWN, mode);
+	return keyspace_open(name, GetUserId(), RIGHT_OWN, SettingsLock);
 }
 
-static void
-require_role(const char *name)
+static Oid
+role_named(const char *name)
 {
-	if (strlen(name) >= NAMEDATALEN || !OidIsValid(get_role_oid(name, true)))
+	Oid role = strlen(name) < NAMEDATALEN ? get_role_oid(name, true) : InvalidOid;
+
+	if (!OidIsValid(role))
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
 				errmsg("role \"%s\" does not exist", name),
 				errhint("Give the name as pg_roles shows it, without quotes."));
+	return role;
 }
 
-/* Did it grow?  Shrinking would disown keys that have been handed out. */
-static bool
-grew(const Keyspace *keyspace, const char *setting, int64 before, int64 after)
+/* Shrinking would disown keys that have been handed out. */
+static void
+refuse_shrinking(const Keyspace *keyspace, const char *setting, int64 before,
+				 int64 after)
 {
 	if (after < before)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("cannot lower %s of keyspace \"%s\"", setting, keyspace->name),
 				errdetail("It is %lld, and can only grow.", (long long) before),
 				errhint("For a smaller layout, create another keyspace."));
-	return after > before;
 }
 
-Datum
-skgen_alter(PG_FUNCTION_ARGS)
+static void
+take_next_partition_size(FunctionCallInfo fcinfo, Keyspace *keyspace)
 {
-	Keyspace keyspace = lock_as_owner(fcinfo, "alter", SettingsLock);
-	Layout *layout = &keyspace.layout;
-	Layout before = *layout;
-	bool ranges_change;
+	int64 size;
 
+	if (!take_positive(fcinfo, ALTER_PARTITION_SIZE, "partition_size", &size))
+		return;
+
+	if (size != keyspace->layout.partition_size && layout_is_fixed(&keyspace->layout))
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("cannot change partition_size of fixed keyspace \"%s\"",
+				   keyspace->name),
+			errdetail("Each of its partitions owns its range for good."),
+			errhint("Create another keyspace, whose minimum_value is above its keys."));
+	keyspace->next_partition_size = size != keyspace->layout.partition_size ? size : 0;
+}
+
+static bool
+changes_a_setting(FunctionCallInfo fcinfo)
+{
+	for (int number = ALTER_PARTITIONS; number <= ALTER_PARTITION_SIZE; number++)
+		if (number != ALTER_OWNER && !PG_ARGISNULL(number))
+			return true;
+	return false;
+}
+
+static void
+alter_settings(FunctionCallInfo fcinfo, const Keyspace *before)
+{
+	Keyspace keyspace = *before;
+	Layout *layout = &keyspace.layout;
+
+	keyspace_require_keys(before);
 	if (!PG_ARGISNULL(ALTER_PARTITIONS))
-		keyspace_require_fixed(&keyspace, "setting partitions");
+		keyspace_require_fixed(before, "setting partitions");
 	take_positive(fcinfo, ALTER_PARTITIONS, "partitions", &layout->partitions);
+	take_next_partition_size(fcinfo, &keyspace);
 	take_int64(fcinfo, ALTER_MINIMUM_VALUE, &keyspace.minimum_value);
 	take_int64(fcinfo, ALTER_MAXIMUM_VALUE, &keyspace.maximum_value);
 	keyspace.has_initial_value |=
@@ -185,19 +180,23 @@ skgen_alter(PG_FUNCTION_ARGS)
 		keyspace.cycle = PG_GETARG_BOOL(ALTER_CYCLE);
 	if (!PG_ARGISNULL(ALTER_KEY_BITS))
 		layout->key_bits = PG_GETARG_INT32(ALTER_KEY_BITS);
+
+	refuse_shrinking(before, "partitions", before->layout.partitions,
+					 layout->partitions);
+	refuse_shrinking(before, "key_bits", before->layout.key_bits, layout->key_bits);
+	keyspace_change(&keyspace);
+}
+
+Datum
+skgen_alter(PG_FUNCTION_ARGS)
+{
+	const Keyspace *keyspace = lock_as_owner(fcinfo, "alter");
+
+	if (changes_a_setting(fcinfo))
+		alter_settings(fcinfo, keyspace);
 	if (!PG_ARGISNULL(ALTER_OWNER))
-	{
-		keyspace.owner = text_to_cstring(PG_GETARG_TEXT_PP(ALTER_OWNER));
-		require_role(keyspace.owner);
-	}
-
-	ranges_change =
-		grew(&keyspace, "partitions", before.partitions, layout->partitions);
-	ranges_change |= grew(&keyspace, "key_bits", before.key_bits, layout->key_bits);
-	if (ranges_change)
-		keyspace_lock(keyspace.name, RangesLock);
-
-	keyspace_update(&keyspace);
+		keyspace_set_owner(keyspace,
+						   role_named(text_to_cstring(PG_GETARG_TEXT_PP(ALTER_OWNER))));
 	PG_RETURN_VOID();
 }
 
@@ -218,42 +217,22 @@ skgen_drop(PG_FUNCTION_ARGS)
 		PG_RETURN_VOID();
 	}
 
-	dependents_refuse_drop(keyspace);
-	history_delete(keyspace);
-	runs_discard_current(keyspace);
-	keyspace_delete(keyspace);
+	dependents_refuse_drop(name);
+	keyspace_drop(keyspace);
 	PG_RETURN_VOID();
 }
 
 static Datum
 set_right_to_draw(FunctionCallInfo fcinfo, bool granted)
 {
-	char *role = TextDatumGetCString(required_arg(fcinfo, 1, "role"));
-	Keyspace keyspace =
-		lock_as_owner(fcinfo, granted ? "grant" : "revoke", SettingsLock);
-	List *others = NIL;
-	ListCell *cell;
-	bool held;
+	const char *role = TextDatumGetCString(required_arg(fcinfo, 1, "role"));
+	const Keyspace *keyspace = lock_as_owner(fcinfo, granted ? "grant" : "revoke");
 
 	/* People write PUBLIC, as in GRANT. */
-	if (pg_strcasecmp(role, PUBLIC_GRANTEE) == 0 &&
-		!OidIsValid(get_role_oid(role, true)))
-		role = PUBLIC_GRANTEE;
+	bool everyone = pg_strcasecmp(role, PUBLIC_GRANTEE) == 0 &&
+					!OidIsValid(get_role_oid(role, true));
 
-	foreach (cell, keyspace.grantees)
-		if (strcmp(lfirst(cell), role) != 0)
-			others = lappend(others, lfirst(cell));
-	held = list_length(others) < list_length(keyspace.grantees);
-
-	/* A grant can be revoked from a role that has been dropped. */
-	if (!held && strcmp(role, PUBLIC_GRANTEE) != 0)
-		require_role(role);
-
-	if (granted != held)
-	{
-		keyspace.grantees = granted ? lappend(others, role) : others;
-		keyspace_update(&keyspace);
-	}
+	keyspace_set_grant(keyspace, everyone ? ACL_ID_PUBLIC : role_named(role), granted);
 	PG_RETURN_VOID();
 }
 

@@ -7,13 +7,19 @@
  */
 #include "postgres.h"
 
-#include "commands/trigger.h"
+#include "access/htup_details.h"
+#include "access/xact.h"
+#include "replication/origin.h"
 
+#include "api/arriving_rights.h"
 #include "api/catalog_trigger.h"
-#include "api/runs.h"
+#include "catalog/declaration.h"
+#include "catalog/handle.h"
 #include "catalog/history.h"
+#include "catalog/listeners.h"
 #include "catalog/offsets.h"
 #include "draw/claims.h"
+#include "draw/lifecycle.h"
 #include "draw/progress.h"
 
 #define ENDED_RUNS_KEY_COLUMNS 2
@@ -22,10 +28,19 @@ PG_FUNCTION_INFO_V1(skgen_keyspaces_trigger);
 PG_FUNCTION_INFO_V1(skgen_ended_runs_trigger);
 
 static bool
+is_replicating(void)
+{
+	return replorigin_session_origin != InvalidRepOriginId;
+}
+
+static bool
 was_drawn_from(const Keyspace *keyspace)
 {
 	int64 last_offset;
 
+	FOR_EACH_LISTENER (listener, was_used)
+		if (listener->was_used(keyspace))
+			return true;
 	return progress_shows_draws(keyspace) ||
 		   history_last_offset(keyspace, &last_offset);
 }
@@ -54,19 +69,26 @@ carry_over(const Keyspace *from, const Keyspace *to)
 	progress_end(scan);
 }
 
-/* The target's migrations may have created a keyspace of the arriving one's name. */
-static void
-make_way_for(const Keyspace *arriving)
+/* The keyspace of that name, with no one else using it, or NULL. */
+static const Keyspace *
+lock_present(const char *name)
 {
-	const Keyspace *present;
+	const Keyspace *present = keyspace_find(name);
 
-	if (keyspace_find(arriving->name) == NULL)
-		return;
-	keyspace_lock(arriving->name, RangesLock);
-	present = keyspace_find(arriving->name);
-	if (present == NULL)
-		return;
+	if (present != NULL && !present->has_row)
+	{
+		keyspace_lock_all_without_rows();
+		present = keyspace_find(name);
+	}
+	if (present != NULL && present->has_row)
+		present = keyspace_open_if_exists(name, SKGEN_ITSELF, RIGHT_OWN, RangesLock);
+	return present;
+}
 
+/* A schema dump, or the target's migrations, made one of the arriving one's name. */
+static void
+make_way_for(const Keyspace *arriving, const Keyspace *present)
+{
 	/* Two copies of one run share their offsets, and the largest counts. */
 	if (present->run_id != arriving->run_id)
 	{
@@ -79,25 +101,27 @@ make_way_for(const Keyspace *arriving)
 				errhint(
 					"Discard its keys with skgen_reset(), or skgen_drop() it, and load again. Then run skgen_sync() on tables that keep keys drawn here."));
 
-		carry_over(present, arriving);
-		runs_discard_current(present);
+		if (arriving->kind != KIND_SERIES)
+			carry_over(present, arriving);
 		if (present->id != arriving->id)
-			history_delete(present);
+			keyspace_discard(present);
+		else
+			keyspace_discard_run(present);
 	}
-	keyspace_delete(present);
+	if (present->has_row)
+		keyspace_delete_row(present);
 }
 
-/* Do here what the origin did before it changed or deleted its row. */
 static void
-prepare_for_change(const Keyspace *before, const Keyspace *after)
+refuse_unrelated(const Keyspace *before, const Keyspace *after)
 {
-	bool run_ends = after == NULL || after->run_id != before->run_id;
-	bool ranges_change = run_ends ||
-						 after->layout.partitions != before->layout.partitions ||
-						 after->layout.key_bits != before->layout.key_bits;
+	if (strcmp(before->name, after->name) != 0)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cannot rename keyspace \"%s\"", before->name),
+				errhint("Create another, and move it forward with skgen_sync()."));
 
 	/* The origin is behind, as an old primary can be.  Its run's offsets are gone. */
-	if (run_ends && after != NULL && after->previous_run_id != before->run_id)
+	if (after->run_id != before->run_id && after->previous_run_id != before->run_id)
 		ereport(
 			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 			errmsg("arriving change to keyspace \"%s\" is for another run",
@@ -106,57 +130,154 @@ prepare_for_change(const Keyspace *before, const Keyspace *after)
 				"A run was started here that the sender knows nothing of. Leaving it could repeat keys."),
 			errhint(
 				"Make the change on this server, and drop the subscription or skip its transaction."));
-
-	keyspace_lock(before->name, ranges_change ? RangesLock : SettingsLock);
-	if (run_ends)
-		runs_discard_current(before);
 }
 
-/* The run may have been here before, and left counters that outlived its offsets. */
-static void
-welcome_run(const Keyspace *arriving)
+/* Do here what the origin did before it changed its row. */
+static const Keyspace *
+prepare_for_update(const Keyspace *before, const Keyspace *after)
 {
-	RunKey run = claims_run_key(arriving->run_id);
+	const Keyspace *present;
 
-	claims_distrust_offsets(&run);
+	refuse_unrelated(before, after);
+	present = keyspace_open_if_exists(before->name, SKGEN_ITSELF, RIGHT_OWN,
+									  keyspace_lock_for(before, after));
+	if (after->id != before->id)
+		NOTIFY_LISTENERS(discarding, before);
+	if (after->run_id != before->run_id)
+	{
+		keyspace_discard_run(before);
+		keyspace_distrust_counters(after);
+	}
+	return present;
 }
 
-/* Before each row's insert, update or delete, and after a TRUNCATE. */
+/*
+ * The row decides the settings, and the declaration follows.  It also brings its
+ * owner and grantees, except to a declaration that a restore has just made: there
+ * the restore's own statements, or its --no-owner, must stand.
+ */
+static HeapTuple
+receive_row(const TriggerData *trigger)
+{
+	TupleDesc columns = RelationGetDescr(trigger->tg_relation);
+	HeapTuple row = proceeding_row(trigger);
+	Keyspace arriving = keyspace_from_row(row, columns);
+	const Keyspace *present;
+	Datum values[KEYSPACE_COLUMNS];
+	bool nulls[KEYSPACE_COLUMNS];
+
+	if (arriving.run_id == 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("run_id of keyspace \"%s\" must not be 0", arriving.name));
+
+	if (TRIGGER_FIRED_BY_UPDATE(trigger->tg_event))
+	{
+		Keyspace before = keyspace_from_row(trigger->tg_trigtuple, columns);
+
+		present = prepare_for_update(&before, &arriving);
+	}
+	else
+	{
+		present = lock_present(arriving.name);
+		if (present != NULL)
+			make_way_for(&arriving, present);
+		keyspace_distrust_counters(&arriving);
+	}
+
+	if (present == NULL)
+		arriving_rights_declare(&arriving, row, columns);
+	else
+	{
+		arriving.declaration = present->declaration;
+		declaration_write(&arriving);
+		if (present->has_row || is_replicating())
+			arriving_rights_apply(&arriving, row, columns);
+	}
+
+	keyspace_to_values(&arriving, values, nulls);
+	return heap_form_tuple(columns, values, nulls);
+}
+
+/* The origin has dropped the keyspace.  By hand, the table is only being emptied. */
+static void
+prepare_for_delete(const TriggerData *trigger)
+{
+	Keyspace leaving = keyspace_from_row(trigger->tg_trigtuple,
+										 RelationGetDescr(trigger->tg_relation));
+	const Keyspace *present =
+		keyspace_open_if_exists(leaving.name, SKGEN_ITSELF, RIGHT_OWN, RangesLock);
+
+	keyspace_discard(&leaving);
+	if (present != NULL && is_replicating())
+		declaration_drop(present->declaration);
+}
+
+/* Its declaration alone would lead back to a run that it may have had before. */
+static void
+start_over(const Keyspace *declared)
+{
+	Keyspace keyspace;
+
+	if (declared == NULL || declared->has_row)
+		return;
+	keyspace = *declared;
+	keyspace_begin_again(&keyspace);
+	keyspace.previous_run_id = 0;
+	keyspace_store(&keyspace);
+}
+
+/* Test cleaners empty every table.  The keyspaces remain, unused. */
+static void
+replace_removed_rows(const TriggerData *trigger)
+{
+	ListCell *cell;
+
+	keyspace_announce_change();
+	CommandCounterIncrement();
+	keyspace_lock_all_without_rows();
+
+	if (TRIGGER_FIRED_BY_TRUNCATE(trigger->tg_event))
+	{
+		foreach (cell, keyspace_list())
+			start_over(lfirst(cell));
+	}
+	else
+	{
+		Keyspace removed = keyspace_from_row(trigger->tg_trigtuple,
+											 RelationGetDescr(trigger->tg_relation));
+
+		start_over(keyspace_find(removed.name));
+	}
+}
+
+/* Before each row's insert, update or delete, and after a delete or a TRUNCATE. */
 Datum
 skgen_keyspaces_trigger(PG_FUNCTION_ARGS)
 {
-	TriggerData *trigger = trigger_on(fcinfo, catalog_relid(CATALOG_KEYSPACES));
-	TupleDesc columns = RelationGetDescr(trigger->tg_relation);
-	const Keyspace *before = NULL;
-	const Keyspace *after = NULL;
+	TriggerData *trigger = trigger_on(fcinfo, catalog_relid(&keyspaces_table));
+	HeapTuple row = trigger->tg_trigtuple;
 
-	if (TRIGGER_FIRED_BY_UPDATE(trigger->tg_event) ||
-		TRIGGER_FIRED_BY_DELETE(trigger->tg_event))
-		before = keyspace_from_row(trigger->tg_trigtuple, columns);
-	if (TRIGGER_FIRED_BY_UPDATE(trigger->tg_event) ||
-		TRIGGER_FIRED_BY_INSERT(trigger->tg_event))
-		after = keyspace_from_row(proceeding_row(trigger), columns);
-
-	if (before != NULL)
-		prepare_for_change(before, after);
-	else if (after != NULL)
-		make_way_for(after);
-	if (after != NULL && (before == NULL || before->run_id != after->run_id))
-		welcome_run(after);
+	catalog_require_current();
+	if (TRIGGER_FIRED_AFTER(trigger->tg_event))
+		replace_removed_rows(trigger);
+	else if (TRIGGER_FIRED_BY_DELETE(trigger->tg_event))
+		prepare_for_delete(trigger);
+	else
+		row = receive_row(trigger);
 
 	keyspace_announce_change();
-	return PointerGetDatum(proceeding_row(trigger));
+	return PointerGetDatum(row);
 }
 
 /* Before each row's insert.  A restore that is run again brings the same rows. */
 Datum
 skgen_ended_runs_trigger(PG_FUNCTION_ARGS)
 {
-	TriggerData *trigger = trigger_on(fcinfo, catalog_relid(CATALOG_ENDED_RUNS));
+	TriggerData *trigger = trigger_on(fcinfo, catalog_relid(&ended_runs_table));
 
-	if (catalog_has_twin(CATALOG_ENDED_RUNS, trigger->tg_trigtuple,
-						 RelationGetDescr(trigger->tg_relation),
-						 ENDED_RUNS_KEY_COLUMNS))
+	if (catalog_has_same_key(&ended_runs_table, trigger->tg_trigtuple,
+							 RelationGetDescr(trigger->tg_relation),
+							 ENDED_RUNS_KEY_COLUMNS))
 		return PointerGetDatum(NULL);
 
 	keyspace_announce_change();

@@ -13,10 +13,10 @@
 #include "catalog/tables.h"
 
 void
-dependents_refuse_drop(const Keyspace *keyspace)
+dependents_refuse_drop(const char *keyspace)
 {
 	Oid type = TEXTOID;
-	Datum name = CStringGetTextDatum(keyspace->name);
+	Datum name = CStringGetTextDatum(keyspace);
 	const char *users;
 
 	SPI_connect();
@@ -31,9 +31,8 @@ dependents_refuse_drop(const Keyspace *keyspace)
 		ereport(
 			ERROR, errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
 			errmsg("cannot drop keyspace \"%s\" because other objects depend on it",
-				   keyspace->name),
+				   keyspace),
 			errdetail_internal("%s", users),
-			errhint(
-				"Drop those defaults, and detach those tables with skgen_detach()."));
+			errhint("Drop those defaults, or use skgen_release() or skgen_detach()."));
 	SPI_finish();
 }

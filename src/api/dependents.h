@@ -5,8 +5,6 @@
 #ifndef SKGEN_DEPENDENTS_H
 #define SKGEN_DEPENDENTS_H
 
-#include "catalog/keyspace.h"
-
-extern void dependents_refuse_drop(const Keyspace *keyspace);
+extern void dependents_refuse_drop(const char *keyspace);
 
 #endif /* SKGEN_DEPENDENTS_H */

@@ -30,7 +30,7 @@ prepare_for_loss(const TriggerData *trigger)
 Datum
 skgen_offsets_trigger(PG_FUNCTION_ARGS)
 {
-	TriggerData *trigger = trigger_on(fcinfo, catalog_relid(CATALOG_OFFSETS));
+	TriggerData *trigger = trigger_on(fcinfo, offsets_relid());
 	TupleDesc columns = RelationGetDescr(trigger->tg_relation);
 	HeapTuple row = proceeding_row(trigger);
 
@@ -39,7 +39,7 @@ skgen_offsets_trigger(PG_FUNCTION_ARGS)
 	else if (TRIGGER_FIRED_BEFORE(trigger->tg_event))
 	{
 		/* A restore that is run again brings the same rows. */
-		if (catalog_has_twin(CATALOG_OFFSETS, row, columns, OFFSETS_KEY_COLUMNS))
+		if (catalog_has_same_key(&offsets_table, row, columns, OFFSETS_KEY_COLUMNS))
 			row = NULL;
 	}
 	else

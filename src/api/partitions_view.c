@@ -379,7 +379,8 @@ start(ForeignScanState *node, PartitionsScan *scan)
 	foreach (cell, name_arrays)
 		keyspaces = keep_named(keyspaces, lfirst(cell));
 	foreach (cell, keyspaces)
-		if (passes(node, lfirst(cell), tests))
+		if (((Keyspace *) lfirst(cell))->kind != KIND_SERIES &&
+			passes(node, lfirst(cell), tests))
 			scan->keyspaces = lappend(scan->keyspaces, lfirst(cell));
 }
 

@@ -1,60 +1,20 @@
 /*
  * runs.c
- *		Starts and ends the runs of a keyspace.
- *
- * Each run has a random id, so a run that is rolled back, or a keyspace that is
- * created again, never meets an old counter or offset.
+ *		The SQL functions that start a new run of a keyspace.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "utils/timestamp.h"
 
-#include "api/runs.h"
 #include "catalog/handle.h"
 #include "catalog/history.h"
-#include "catalog/offsets.h"
-#include "draw/claims.h"
+#include "catalog/listeners.h"
+#include "draw/lifecycle.h"
 #include "draw/local_partitions.h"
 #include "draw/progress.h"
 
 PG_FUNCTION_INFO_V1(skgen_new_run);
 PG_FUNCTION_INFO_V1(skgen_reset);
-
-/* Store the keyspace with a new run, whose number and starting value are set. */
-static void
-start_run(Keyspace *keyspace)
-{
-	keyspace->previous_run_id = keyspace->run_id;
-	keyspace->run_id = catalog_random_id();
-	keyspace->started_at = GetCurrentTimestamp();
-	if (keyspace->previous_run_id == 0)
-		keyspace_insert(keyspace);
-	else
-		keyspace_update(keyspace);
-	claims_on_run(keyspace)->is_new = true;
-}
-
-/* Store the keyspace as at its creation. */
-void
-runs_start_first(Keyspace *keyspace)
-{
-	keyspace->id = catalog_random_id();
-	keyspace->run = 1;
-	keyspace->layout.starting_value = keyspace_initial_start(keyspace);
-	start_run(keyspace);
-}
-
-/*
- * Delete the current run's offsets now, and its counters at commit.  The caller
- * holds RangesLock, and goes on to update or delete the keyspace's row.
- */
-void
-runs_discard_current(const Keyspace *keyspace)
-{
-	offsets_delete_run(keyspace->run_id);
-	claims_on_run(keyspace);
-}
 
 /* The keyspace in the first argument, if the caller may start a run of it here. */
 static const Keyspace *
@@ -73,6 +33,7 @@ check_request(FunctionCallInfo fcinfo, Right right, const char *action)
 static void
 require_open(const Keyspace *keyspace)
 {
+	keyspace_require_keys(keyspace);
 	if (layout_is_fixed(&keyspace->layout))
 		ereport(
 			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
@@ -85,7 +46,7 @@ require_open(const Keyspace *keyspace)
 static int64
 next_starting_value(const Keyspace *keyspace, int64 offset)
 {
-	Layout next = keyspace->layout;
+	Layout next = keyspace_next_layout(keyspace, offset);
 	const char *fault;
 
 	if (offset >= keyspace->maximum_value)
@@ -101,7 +62,6 @@ next_starting_value(const Keyspace *keyspace, int64 offset)
 				"Go on in the current run, or raise maximum_value with skgen_alter()."));
 	}
 
-	next.starting_value = offset;
 	fault = layout_fault(&next);
 	if (fault != NULL)
 		ereport(
@@ -124,13 +84,13 @@ skgen_new_run(PG_FUNCTION_ARGS)
 	keyspace = *keyspace_open(unlocked->name, GetUserId(), RIGHT_DRAW, RangesLock);
 	require_open(&keyspace);
 
+	NOTIFY_LISTENERS(run_ending, &keyspace);
 	ended = progress_of_run(&keyspace);
-	keyspace.layout.starting_value = next_starting_value(&keyspace, ended.last_offset);
-	keyspace.run++;
-
 	history_add(&keyspace, &ended);
-	runs_discard_current(&keyspace);
-	start_run(&keyspace);
+
+	keyspace_begin_next_run(&keyspace,
+							next_starting_value(&keyspace, ended.last_offset));
+	keyspace_change(&keyspace);
 	PG_RETURN_INT64(keyspace.layout.starting_value);
 }
 
@@ -140,8 +100,7 @@ skgen_reset(PG_FUNCTION_ARGS)
 	const char *name = check_request(fcinfo, RIGHT_OWN, "reset")->name;
 	Keyspace keyspace = *keyspace_open(name, GetUserId(), RIGHT_OWN, RangesLock);
 
-	history_delete(&keyspace);
-	runs_discard_current(&keyspace);
-	runs_start_first(&keyspace);
+	keyspace_begin_again(&keyspace);
+	keyspace_change(&keyspace);
 	PG_RETURN_INT64(keyspace.layout.starting_value);
 }

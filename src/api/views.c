@@ -25,29 +25,33 @@ emit(FunctionCallInfo fcinfo, Datum *values, bool *nulls)
 	tuplestore_putvalues(set->setResult, set->setDesc, values, nulls);
 }
 
-/* The catalog's columns, then the largest key so far and whether the caller owns it. */
+/* The catalog's columns, then the largest key so far, and what PostgreSQL knows. */
 Datum
 skgen_list_keyspaces(PG_FUNCTION_ARGS)
 {
+	enum
+	{
+		COL_LAST_OFFSET = KEYSPACE_COLUMNS,
+		COL_OWNED,
+		COL_DECLARATION,
+		COLUMNS
+	};
 	ListCell *cell;
 
 	InitMaterializedSRF(fcinfo, 0);
 	foreach (cell, rights_visible_keyspaces(NULL))
 	{
-		Keyspace *keyspace = lfirst(cell);
-		bool owned = rights_held(keyspace, GetUserId(), RIGHT_OWN);
-		Datum values[KEYSPACE_COLUMNS + 2];
-		bool nulls[KEYSPACE_COLUMNS + 2] = {0};
+		const Keyspace *keyspace = lfirst(cell);
 		EndedRun run = progress_of_run(keyspace);
+		Datum values[COLUMNS];
+		bool nulls[COLUMNS] = {0};
 
-		nulls[KEYSPACE_COLUMNS] =
-			!run.has_keys && !history_last_offset(keyspace, &run.last_offset);
-		values[KEYSPACE_COLUMNS] = Int64GetDatum(run.last_offset);
-		values[KEYSPACE_COLUMNS + 1] = BoolGetDatum(owned);
-
-		if (!owned)
-			keyspace->grantees = NIL;
 		keyspace_to_values(keyspace, values, nulls);
+		nulls[COL_LAST_OFFSET] =
+			!run.has_keys && !history_last_offset(keyspace, &run.last_offset);
+		values[COL_LAST_OFFSET] = Int64GetDatum(run.last_offset);
+		values[COL_OWNED] = BoolGetDatum(rights_held(keyspace, GetUserId(), RIGHT_OWN));
+		values[COL_DECLARATION] = ObjectIdGetDatum(keyspace->declaration);
 		emit(fcinfo, values, nulls);
 	}
 	return (Datum) 0;
@@ -77,6 +81,8 @@ skgen_list_runs(PG_FUNCTION_ARGS)
 		List *ended = history_list(keyspace);
 		EndedRun current = progress_of_run(keyspace);
 
+		if (keyspace->kind == KIND_SERIES)
+			continue;
 		for (int i = list_length(ended) - 1; i >= 0; i--)
 			emit_run(fcinfo, keyspace, list_nth(ended, i));
 		emit_run(fcinfo, keyspace, &current);

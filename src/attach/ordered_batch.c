@@ -153,7 +153,7 @@ sorted_column(const PlannedStmt *statement)
 static List *
 keyspaces_drawn_from(void)
 {
-	List *keyspaces = keyspace_read(NULL);
+	List *keyspaces = keyspace_list();
 	ListCell *cell;
 
 	foreach (cell, keyspaces)

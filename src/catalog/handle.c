@@ -22,7 +22,7 @@ try_open(KeyspaceHandle *handle, const char *name, Oid role, Right right, LOCKMO
 			return NULL;
 		rights_require(keyspace, role, right);
 		if (mode != NoLock)
-			keyspace_lock(name, mode);
+			keyspace_lock(keyspace, mode);
 		if (generation == keyspace_generation)
 		{
 			*handle = (KeyspaceHandle){generation, role, keyspace};

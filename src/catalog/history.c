@@ -5,11 +5,11 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "catalog/pg_type.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
 #include "catalog/history.h"
-#include "catalog/tables.h"
 
 enum
 {
@@ -18,13 +18,20 @@ enum
 	COL_STARTED_AT,
 	COL_STARTING_VALUE,
 	COL_LAST_OFFSET,
+	COL_PARTITION_SIZE,
 	COLUMNS
 };
+
+static const Oid column_types[COLUMNS] = {INT8OID, INT8OID, TIMESTAMPTZOID,
+										  INT8OID, INT8OID, INT8OID};
+
+CatalogTable ended_runs_table = CATALOG_TABLE("ended_runs", column_types);
 
 /* The keys above starting_value, up to last_key, belong to one run. */
 typedef struct Span
 {
 	int64 starting_value;
+	int64 partition_size;
 	int64 last_key;
 } Span;
 
@@ -41,16 +48,20 @@ begin_scan(CatalogScan *scan, const Keyspace *keyspace)
 	ScanKeyData key;
 
 	catalog_int8_key(&key, COL_KEYSPACE_ID + 1, BTEqualStrategyNumber, keyspace->id);
-	catalog_scan_begin(scan, CATALOG_ENDED_RUNS, AccessShareLock, 1, &key);
+	catalog_scan_begin(scan, &ended_runs_table, AccessShareLock, 1, &key);
 }
 
-/* Read the next run, going back in time. */
+/*
+ * Read the next run, going back in time.  A row from release 1.0.0 has no
+ * partition size, which could not change then, so it keeps the later run's.
+ */
 static bool
 read_earlier(CatalogScan *scan, EndedRun *ended)
 {
 	HeapTuple row = catalog_scan_visible(scan, BackwardScanDirection);
 	TupleDesc columns = RelationGetDescr(scan->table);
 	Datum last_offset;
+	int64 size;
 	bool isnull;
 
 	if (row == NULL)
@@ -59,6 +70,9 @@ read_earlier(CatalogScan *scan, EndedRun *ended)
 	ended->run = catalog_int8_column(row, columns, COL_RUN + 1);
 	ended->started_at = catalog_int8_column(row, columns, COL_STARTED_AT + 1);
 	ended->starting_value = catalog_int8_column(row, columns, COL_STARTING_VALUE + 1);
+	size = catalog_int8_column(row, columns, COL_PARTITION_SIZE + 1);
+	if (size > 0)
+		ended->partition_size = size;
 	last_offset = heap_getattr(row, COL_LAST_OFFSET + 1, columns, &isnull);
 	ended->has_keys = !isnull;
 	ended->last_offset = isnull ? 0 : DatumGetInt64(last_offset);
@@ -71,7 +85,7 @@ history_list(const Keyspace *keyspace)
 {
 	List *runs = NIL;
 	CatalogScan scan;
-	EndedRun ended;
+	EndedRun ended = {.partition_size = keyspace->layout.partition_size};
 
 	if (keyspace->run == 1)
 		return NIL;
@@ -106,16 +120,17 @@ history_add(const Keyspace *keyspace, const EndedRun *ended)
 		[COL_STARTED_AT] = TimestampTzGetDatum(ended->started_at),
 		[COL_STARTING_VALUE] = Int64GetDatum(ended->starting_value),
 		[COL_LAST_OFFSET] = Int64GetDatum(ended->last_offset),
+		[COL_PARTITION_SIZE] = Int64GetDatum(ended->partition_size),
 	};
 	bool nulls[COLUMNS] = {[COL_LAST_OFFSET] = !ended->has_keys};
 
-	catalog_insert(CATALOG_ENDED_RUNS, values, nulls, 0);
+	catalog_insert(&ended_runs_table, values, nulls);
 }
 
 void
 history_delete(const Keyspace *keyspace)
 {
-	catalog_delete_rows(CATALOG_ENDED_RUNS, keyspace->id);
+	catalog_delete_rows(&ended_runs_table, keyspace->id);
 }
 
 /*
@@ -133,7 +148,8 @@ build_locator(const Keyspace *keyspace)
 	ListCell *cell;
 
 	locator->layout = keyspace->layout;
-	locator->spans[0] = (Span){keyspace->layout.starting_value, PG_INT64_MAX};
+	locator->spans[0] = (Span){keyspace->layout.starting_value,
+							   keyspace->layout.partition_size, PG_INT64_MAX};
 	locator->count = 1;
 	foreach (cell, runs)
 	{
@@ -141,8 +157,8 @@ build_locator(const Keyspace *keyspace)
 
 		if (ended->has_keys &&
 			ended->starting_value < locator->spans[locator->count - 1].starting_value)
-			locator->spans[locator->count++] =
-				(Span){ended->starting_value, ended->last_offset};
+			locator->spans[locator->count++] = (Span){
+				ended->starting_value, ended->partition_size, ended->last_offset};
 	}
 	list_free_deep(runs);
 	return locator;
@@ -180,5 +196,6 @@ history_locate(const Keyspace *keyspace, int64 key, int64 *partition)
 		return false;
 
 	layout.starting_value = locator->spans[low].starting_value;
+	layout.partition_size = locator->spans[low].partition_size;
 	return layout_locate(&layout, key, partition);
 }

@@ -1,6 +1,10 @@
 /*
  * keyspace.c
- *		Finds and locks keyspaces by name, through a per-backend cache.
+ *		Finds keyspaces by name, through a per-backend cache.
+ *
+ * A keyspace exists if its declaration does, and that decides its rights.  Its
+ * row decides the settings and the run.  With no row yet, as after a schema-only
+ * dump, it is unused and has the settings that its declaration gives.
  *
  * An invalidation can come whenever a lock is taken, with callers still
  * holding cached keyspaces.  So it only outdates the entries, and their memory
@@ -10,23 +14,21 @@
 
 #include "access/xact.h"
 #include "catalog/pg_collation.h"
-#include "common/hashfn.h"
-#include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/formatting.h"
 #include "utils/hsearch.h"
 #include "utils/inval.h"
 #include "utils/memutils.h"
-#include "utils/resowner.h"
 
 #include "arguments.h"
+#include "catalog/declaration.h"
 #include "catalog/keyspace.h"
 #include "catalog/tables.h"
 
 typedef struct CacheEntry
 {
-	char name[NAMEDATALEN];
-	uint64 invalidations; /* as of the reading */
+	Oid declaration;
+	uint64 read_in; /* the catalog_version, or 0 once the declaration has changed */
 	const Keyspace *keyspace;
 } CacheEntry;
 
@@ -34,16 +36,24 @@ uint64 keyspace_generation = 1;
 
 static MemoryContext cache_context;
 static HTAB *cache;
-static uint64 invalidations; /* since the cache was last emptied */
+static uint64 catalog_version = 1;
+static bool cache_has_garbage;
 
 static void
 on_relcache_invalidation(Datum arg, Oid relid)
 {
+	CacheEntry *entry;
+
 	if (catalog_note_invalidation(relid))
-	{
-		invalidations++;
-		keyspace_generation++;
-	}
+		catalog_version++;
+	else if (cache != NULL &&
+			 (entry = hash_search(cache, &relid, HASH_FIND, NULL)) != NULL)
+		entry->read_in = 0;
+	else
+		return;
+
+	keyspace_generation++;
+	cache_has_garbage = true;
 }
 
 static void
@@ -53,11 +63,11 @@ on_transaction_event(XactEvent event, void *arg)
 		return;
 
 	keyspace_generation++;
-	if (invalidations > 0)
+	if (cache_has_garbage)
 	{
 		MemoryContextReset(cache_context);
 		cache = NULL;
-		invalidations = 0;
+		cache_has_garbage = false;
 	}
 }
 
@@ -70,58 +80,83 @@ keyspace_init(void)
 	RegisterXactCallback(on_transaction_event, NULL);
 }
 
-/* Copy a keyspace into the cache's memory. */
+/* Both the row and the declaration, or NULL if the keyspace has just been dropped. */
 static const Keyspace *
-retain(const Keyspace *keyspace)
+read_keyspace(const char *name, Oid declaration)
 {
-	MemoryContext caller = MemoryContextSwitchTo(cache_context);
-	Keyspace *copy = palloc(sizeof(Keyspace));
-	ListCell *cell;
+	Keyspace keyspace;
 
-	*copy = *keyspace;
-	copy->owner = pstrdup(keyspace->owner);
-	copy->grantees = NIL;
-	foreach (cell, keyspace->grantees)
-		copy->grantees = lappend(copy->grantees, pstrdup(lfirst(cell)));
-	MemoryContextSwitchTo(caller);
-	return copy;
+	if (!keyspace_read_row(name, &keyspace) &&
+		!declaration_read(declaration, name, &keyspace))
+		return NULL;
+
+	keyspace.declaration = declaration;
+	keyspace.owner = declaration_owner(declaration);
+	if (!OidIsValid(keyspace.owner))
+		return NULL;
+	return memcpy(MemoryContextAlloc(cache_context, sizeof(keyspace)), &keyspace,
+				  sizeof(keyspace));
+}
+
+static const Keyspace *
+find_declared(const char *name, Oid declaration)
+{
+	CacheEntry *entry;
+	bool found;
+
+	if (cache == NULL)
+	{
+		HASHCTL options = {.keysize = sizeof(Oid),
+						   .entrysize = sizeof(CacheEntry),
+						   .hcxt = cache_context};
+
+		cache = hash_create("skgen keyspaces", 8, &options,
+							HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+	}
+
+	entry = hash_search(cache, &declaration, HASH_ENTER, &found);
+	if (!found || entry->keyspace == NULL || entry->read_in != catalog_version)
+	{
+		/* Set before reading, so that an invalidation meanwhile is not lost. */
+		entry->read_in = catalog_version;
+		entry->keyspace = NULL;
+		entry->keyspace = read_keyspace(name, declaration);
+	}
+	return entry->keyspace;
 }
 
 /* The keyspace of that name, or NULL.  Without a lock on it, it may be outdated. */
 const Keyspace *
 keyspace_find(const char *name)
 {
-	uint64 before_reading = invalidations;
-	const Keyspace *keyspace;
-	CacheEntry *entry;
-	List *found;
+	Oid declaration = declaration_find(name);
 
-	if (strlen(name) >= NAMEDATALEN)
-		return NULL;
+	return OidIsValid(declaration) ? find_declared(name, declaration) : NULL;
+}
 
-	if (cache == NULL)
+static int
+by_name(const ListCell *a, const ListCell *b)
+{
+	return strcmp(((Keyspace *) lfirst(a))->name, ((Keyspace *) lfirst(b))->name);
+}
+
+/* All keyspaces, in the order of their names. */
+List *
+keyspace_list(void)
+{
+	List *keyspaces = NIL;
+	ListCell *cell;
+
+	foreach (cell, declaration_list())
 	{
-		HASHCTL options = {.keysize = NAMEDATALEN,
-						   .entrysize = sizeof(CacheEntry),
-						   .hcxt = cache_context};
+		char *name = get_rel_name(lfirst_oid(cell));
+		const Keyspace *keyspace = name != NULL ? keyspace_find(name) : NULL;
 
-		cache = hash_create("skgen keyspaces", 8, &options,
-							HASH_ELEM | HASH_STRINGS | HASH_CONTEXT);
+		if (keyspace != NULL && keyspace->declaration == lfirst_oid(cell))
+			keyspaces = lappend(keyspaces, unconstify(Keyspace *, keyspace));
 	}
-
-	entry = hash_search(cache, name, HASH_FIND, NULL);
-	if (entry != NULL && entry->invalidations == invalidations)
-		return entry->keyspace;
-
-	found = keyspace_read(name);
-	if (found == NIL)
-		return NULL;
-
-	keyspace = retain(linitial(found));
-	entry = hash_search(cache, name, HASH_ENTER, NULL);
-	entry->invalidations = before_reading;
-	entry->keyspace = keyspace;
-	return keyspace;
+	list_sort(keyspaces, by_name);
+	return keyspaces;
 }
 
 /* A name without what people get wrong: case, spaces and quotes. */
@@ -144,7 +179,7 @@ near_miss(const char *name)
 	const char *wanted = loosely(name);
 	ListCell *cell;
 
-	foreach (cell, keyspace_read(NULL))
+	foreach (cell, keyspace_list())
 	{
 		const Keyspace *candidate = lfirst(cell);
 
@@ -180,29 +215,6 @@ keyspace_get(const char *name)
 	return keyspace;
 }
 
-/*
- * Lock a name, whether or not a keyspace has it, and accept invalidations.
- *
- * A DrawLock outlasts the subtransaction that takes it, as the keys do.  It
- * comes with a lock on the offsets table, so that TRUNCATE and DROP EXTENSION
- * cannot take away an offset that an open transaction relies on.
- */
-void
-keyspace_lock(const char *name, LOCKMODE mode)
-{
-	uint64 hash =
-		hash_bytes_extended((const unsigned char *) name, (int) strlen(name), 0);
-	Oid offsets = catalog_relid(CATALOG_OFFSETS);
-	ResourceOwner caller = CurrentResourceOwner;
-
-	/* An error resets CurrentResourceOwner. */
-	if (mode == DrawLock)
-		CurrentResourceOwner = TopTransactionResourceOwner;
-	LockRelationOid(offsets, AccessShareLock);
-	LockDatabaseObject(offsets, (Oid) hash, (uint16) (hash >> 32), mode);
-	CurrentResourceOwner = caller;
-}
-
 /* The keys of a partition, which must be in the keyspace. */
 KeyRange
 keyspace_range(const Keyspace *keyspace, int64 partition)
@@ -210,6 +222,7 @@ keyspace_range(const Keyspace *keyspace, int64 partition)
 	const Layout *layout = &keyspace->layout;
 	KeyRange range;
 
+	keyspace_require_keys(keyspace);
 	if (!layout_range(layout, partition, &range))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("partition %lld is outside keyspace \"%s\"",
@@ -224,8 +237,28 @@ keyspace_range(const Keyspace *keyspace, int64 partition)
 }
 
 void
+keyspace_require_keys(const Keyspace *keyspace)
+{
+	if (keyspace->kind == KIND_SERIES)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("keyspace \"%s\" is a series", keyspace->name),
+				errdetail("A series has scopes and numbers, not partitions and keys."),
+				errhint("Take its numbers with skgen_number()."));
+}
+
+void
+keyspace_require_series(const Keyspace *keyspace)
+{
+	if (keyspace->kind != KIND_SERIES)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("keyspace \"%s\" is not a series", keyspace->name),
+				errhint("Create one with skgen_create_series()."));
+}
+
+void
 keyspace_require_fixed(const Keyspace *keyspace, const char *purpose)
 {
+	keyspace_require_keys(keyspace);
 	if (!layout_is_fixed(&keyspace->layout))
 		ereport(
 			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),

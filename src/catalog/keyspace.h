@@ -1,20 +1,15 @@
 /*
  * keyspace.h
- *		Finding and locking keyspaces by name.
+ *		Finding keyspaces by name.
  */
 #ifndef SKGEN_KEYSPACE_H
 #define SKGEN_KEYSPACE_H
 
 #include "fmgr.h"
-#include "storage/lockdefs.h"
 
 #include "catalog/keyspace_row.h"
+#include "catalog/locks.h"
 #include "compat.h"
-
-/* What a transaction locks a keyspace for. */
-#define DrawLock AccessShareLock
-#define SettingsLock ShareUpdateExclusiveLock
-#define RangesLock AccessExclusiveLock
 
 /*
  * Whatever was derived from a keyspace, a right or a setting holds for as long
@@ -26,10 +21,12 @@ extern uint64 keyspace_generation;
 /* The results stay in memory until the transaction ends. */
 extern const Keyspace *keyspace_find(const char *name);
 extern const Keyspace *keyspace_get(const char *name);
+extern List *keyspace_list(void);
 extern NEVER_RETURNS void keyspace_report_missing(const char *name);
 
-extern void keyspace_lock(const char *name, LOCKMODE mode);
 extern KeyRange keyspace_range(const Keyspace *keyspace, int64 partition);
+extern void keyspace_require_keys(const Keyspace *keyspace);
+extern void keyspace_require_series(const Keyspace *keyspace);
 extern void keyspace_require_fixed(const Keyspace *keyspace, const char *purpose);
 
 extern char *keyspace_name_arg(FunctionCallInfo fcinfo);

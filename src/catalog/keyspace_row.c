@@ -1,30 +1,29 @@
 /*
  * keyspace_row.c
- *		Reads, checks and writes the rows of skgen_catalog.keyspaces.
+ *		Reads and writes the rows of skgen_catalog.keyspaces.
  *
  * The database's owner may insert rows, so none is trusted.
  */
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "access/table.h"
 #include "access/xact.h"
-#include "catalog/indexing.h"
 #include "catalog/pg_type.h"
-#include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/inval.h"
 #include "utils/timestamp.h"
 
 #include "catalog/keyspace_row.h"
-#include "catalog/tables.h"
+#include "catalog/role_names.h"
 
 enum
 {
 	COL_NAME,
 	COL_ID,
-	COL_OWNER,
-	COL_GRANTEES,
+	COL_OWNER = KEYSPACE_OWNER_COLUMN - 1,
+	COL_GRANTEES = KEYSPACE_GRANTEES_COLUMN - 1,
 	COL_PARTITIONS,
 	COL_FIRST_PARTITION,
 	COL_PARTITION_SIZE,
@@ -39,135 +38,90 @@ enum
 	COL_STARTING_VALUE,
 	COL_STARTED_AT,
 	COL_PREVIOUS_RUN_ID,
+	COL_KIND,
+	COL_DISTRIBUTED,
+	COL_NEXT_PARTITION_SIZE,
 };
 
-StaticAssertDecl(COL_PREVIOUS_RUN_ID + 1 == KEYSPACE_COLUMNS, "a column is missing");
+static const Oid column_types[KEYSPACE_COLUMNS] = {
+	[COL_NAME] = TEXTOID,
+	[COL_ID] = INT8OID,
+	[COL_OWNER] = OWN_TYPE,
+	[COL_GRANTEES] = OWN_TYPE,
+	[COL_PARTITIONS] = INT8OID,
+	[COL_FIRST_PARTITION] = INT8OID,
+	[COL_PARTITION_SIZE] = INT8OID,
+	[COL_MINIMUM_VALUE] = INT8OID,
+	[COL_MAXIMUM_VALUE] = INT8OID,
+	[COL_INITIAL_VALUE] = INT8OID,
+	[COL_CYCLE] = BOOLOID,
+	[COL_KEY_BITS] = INT4OID,
+	[COL_BLOCK_SIZE] = INT8OID,
+	[COL_RUN] = INT8OID,
+	[COL_RUN_ID] = INT8OID,
+	[COL_STARTING_VALUE] = INT8OID,
+	[COL_STARTED_AT] = TIMESTAMPTZOID,
+	[COL_PREVIOUS_RUN_ID] = INT8OID,
+	[COL_KIND] = TEXTOID,
+	[COL_DISTRIBUTED] = BOOLOID,
+	[COL_NEXT_PARTITION_SIZE] = INT8OID,
+};
 
+CatalogTable keyspaces_table = CATALOG_TABLE("keyspaces", column_types);
+
+/* Refuse to go on between installing new files and ALTER EXTENSION UPDATE. */
 void
-keyspace_set_name(Keyspace *keyspace, const char *name)
+catalog_require_current(void)
 {
-	size_t length = strlen(name);
-
-	if (length == 0 || length >= NAMEDATALEN)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("keyspace name is %zu bytes long", length),
-				errhint("Choose a name of 1 to %d bytes.", NAMEDATALEN - 1));
-	strlcpy(keyspace->name, name, NAMEDATALEN);
+	table_close(catalog_open(&keyspaces_table, AccessShareLock), AccessShareLock);
 }
 
-/* The starting value at creation and after a reset. */
-int64
-keyspace_initial_start(const Keyspace *keyspace)
-{
-	if (keyspace->has_initial_value &&
-		keyspace->initial_value < keyspace->maximum_value)
-		return keyspace->initial_value;
-	return keyspace->minimum_value;
-}
-
-static const char *
-fault_starting_from(const Keyspace *keyspace, int64 starting_value)
-{
-	Layout layout = keyspace->layout;
-
-	layout.starting_value = starting_value;
-	return layout_fault(&layout);
-}
-
-/* Refuse settings that cannot work now, after a reset or after a cycle. */
-static void
-validate(const Keyspace *keyspace)
-{
-	const char *fault = layout_fault(&keyspace->layout);
-
-	if (fault == NULL && keyspace->minimum_value >= keyspace->maximum_value)
-		fault = "minimum_value must be below maximum_value.";
-	if (fault == NULL && keyspace->block_size < 0)
-		fault = "block_size must be at least 1.";
-	if (fault == NULL &&
-		(keyspace->run < 1 || keyspace->run == PG_INT64_MAX || keyspace->run_id == 0))
-		fault = "The run's number or id is out of range.";
-	if (fault == NULL)
-		fault = fault_starting_from(keyspace, keyspace_initial_start(keyspace));
-	if (fault == NULL && keyspace->cycle)
-		fault = fault_starting_from(keyspace, keyspace->minimum_value);
-
-	if (fault != NULL)
-		ereport(
-			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-			errmsg("invalid settings for keyspace \"%s\"", keyspace->name),
-			errdetail_internal("%s", fault),
-			errhint(
-				"A key is starting_value + 1 + partition * partition_size + n, and at most 2^key_bits - 1."));
-}
-
-static List *
-names_from_array(Datum array)
-{
-	List *names = NIL;
-	Datum *elements;
-	int count;
-
-	/* Given no place for nulls, this refuses them. */
-	deconstruct_array(DatumGetArrayTypeP(array), TEXTOID, -1, false, TYPALIGN_INT,
-					  &elements, NULL, &count);
-	for (int i = 0; i < count; i++)
-		names = lappend(names, TextDatumGetCString(elements[i]));
-	return names;
-}
-
-static Datum
-names_to_array(const List *names)
-{
-	ArrayBuildState *array = initArrayResult(TEXTOID, CurrentMemoryContext, false);
-	ListCell *cell;
-
-	foreach (cell, names)
-		accumArrayResult(array, CStringGetTextDatum(lfirst(cell)), false, TEXTOID,
-						 CurrentMemoryContext);
-	return makeArrayResult(array, CurrentMemoryContext);
-}
-
-Keyspace *
+Keyspace
 keyspace_from_row(HeapTuple row, TupleDesc columns)
 {
-	Keyspace *keyspace = palloc0(sizeof(Keyspace));
-	Datum *values = palloc(columns->natts * sizeof(Datum));
-	bool *nulls = palloc(columns->natts * sizeof(bool));
+	Datum values[KEYSPACE_COLUMNS];
+	bool nulls[KEYSPACE_COLUMNS];
+	Keyspace keyspace;
 
 	/* A BEFORE trigger sees the row ahead of its constraints. */
+	Assert(columns->natts == KEYSPACE_COLUMNS);
 	heap_deform_tuple(row, columns, values, nulls);
 	for (int i = 0; i < KEYSPACE_COLUMNS; i++)
+	{
 		if (nulls[i] && TupleDescAttr(columns, i)->attnotnull)
 			ereport(ERROR, errcode(ERRCODE_NOT_NULL_VIOLATION),
 					errmsg("column \"%s\" of a keyspace must not be null",
 						   NameStr(TupleDescAttr(columns, i)->attname)));
+		if (nulls[i])
+			values[i] = Int64GetDatum(0);
+	}
 
-	keyspace_set_name(keyspace, TextDatumGetCString(values[COL_NAME]));
-	keyspace->id = DatumGetInt64(values[COL_ID]);
-	keyspace->owner = TextDatumGetCString(values[COL_OWNER]);
-	keyspace->grantees = names_from_array(values[COL_GRANTEES]);
-	if (!nulls[COL_PARTITIONS])
-		keyspace->layout.partitions = DatumGetInt64(values[COL_PARTITIONS]);
-	keyspace->layout.first_partition = DatumGetInt64(values[COL_FIRST_PARTITION]);
-	keyspace->layout.partition_size = DatumGetInt64(values[COL_PARTITION_SIZE]);
-	keyspace->minimum_value = DatumGetInt64(values[COL_MINIMUM_VALUE]);
-	keyspace->maximum_value = DatumGetInt64(values[COL_MAXIMUM_VALUE]);
-	keyspace->has_initial_value = !nulls[COL_INITIAL_VALUE];
-	if (keyspace->has_initial_value)
-		keyspace->initial_value = DatumGetInt64(values[COL_INITIAL_VALUE]);
-	keyspace->cycle = DatumGetBool(values[COL_CYCLE]);
-	keyspace->layout.key_bits = DatumGetInt32(values[COL_KEY_BITS]);
-	if (!nulls[COL_BLOCK_SIZE])
-		keyspace->block_size = DatumGetInt64(values[COL_BLOCK_SIZE]);
-	keyspace->run = DatumGetInt64(values[COL_RUN]);
-	keyspace->run_id = DatumGetInt64(values[COL_RUN_ID]);
-	keyspace->layout.starting_value = DatumGetInt64(values[COL_STARTING_VALUE]);
-	keyspace->started_at = DatumGetTimestampTz(values[COL_STARTED_AT]);
-	if (!nulls[COL_PREVIOUS_RUN_ID])
-		keyspace->previous_run_id = DatumGetInt64(values[COL_PREVIOUS_RUN_ID]);
+	keyspace = keyspace_defaults(TextDatumGetCString(values[COL_NAME]));
+	keyspace.id = DatumGetInt64(values[COL_ID]);
+	keyspace.owner = InvalidOid;
+	keyspace.has_row = true;
+	keyspace.kind = keyspace_kind_named(TextDatumGetCString(values[COL_KIND]));
+	keyspace.layout = (Layout){
+		.starting_value = DatumGetInt64(values[COL_STARTING_VALUE]),
+		.partition_size = DatumGetInt64(values[COL_PARTITION_SIZE]),
+		.first_partition = DatumGetInt64(values[COL_FIRST_PARTITION]),
+		.partitions = DatumGetInt64(values[COL_PARTITIONS]),
+		.key_bits = DatumGetInt32(values[COL_KEY_BITS]),
+	};
+	keyspace.next_partition_size = DatumGetInt64(values[COL_NEXT_PARTITION_SIZE]);
+	keyspace.minimum_value = DatumGetInt64(values[COL_MINIMUM_VALUE]);
+	keyspace.maximum_value = DatumGetInt64(values[COL_MAXIMUM_VALUE]);
+	keyspace.has_initial_value = !nulls[COL_INITIAL_VALUE];
+	keyspace.initial_value = DatumGetInt64(values[COL_INITIAL_VALUE]);
+	keyspace.cycle = DatumGetBool(values[COL_CYCLE]);
+	keyspace.block_size = DatumGetInt64(values[COL_BLOCK_SIZE]);
+	keyspace.distributed = DatumGetBool(values[COL_DISTRIBUTED]);
+	keyspace.run = DatumGetInt64(values[COL_RUN]);
+	keyspace.run_id = DatumGetInt64(values[COL_RUN_ID]);
+	keyspace.started_at = DatumGetTimestampTz(values[COL_STARTED_AT]);
+	keyspace.previous_run_id = DatumGetInt64(values[COL_PREVIOUS_RUN_ID]);
 
-	validate(keyspace);
+	keyspace_validate(&keyspace);
 	return keyspace;
 }
 
@@ -177,8 +131,7 @@ keyspace_to_values(const Keyspace *keyspace, Datum *values, bool *nulls)
 {
 	values[COL_NAME] = CStringGetTextDatum(keyspace->name);
 	values[COL_ID] = Int64GetDatum(keyspace->id);
-	values[COL_OWNER] = CStringGetTextDatum(keyspace->owner);
-	values[COL_GRANTEES] = names_to_array(keyspace->grantees);
+	values[COL_OWNER] = values[COL_GRANTEES] = role_names_of(keyspace->name);
 	values[COL_PARTITIONS] = Int64GetDatum(keyspace->layout.partitions);
 	values[COL_FIRST_PARTITION] = Int64GetDatum(keyspace->layout.first_partition);
 	values[COL_PARTITION_SIZE] = Int64GetDatum(keyspace->layout.partition_size);
@@ -193,106 +146,87 @@ keyspace_to_values(const Keyspace *keyspace, Datum *values, bool *nulls)
 	values[COL_STARTING_VALUE] = Int64GetDatum(keyspace->layout.starting_value);
 	values[COL_STARTED_AT] = TimestampTzGetDatum(keyspace->started_at);
 	values[COL_PREVIOUS_RUN_ID] = Int64GetDatum(keyspace->previous_run_id);
+	values[COL_KIND] = CStringGetTextDatum(keyspace_kind_name(keyspace->kind));
+	values[COL_DISTRIBUTED] = BoolGetDatum(keyspace->distributed);
+	values[COL_NEXT_PARTITION_SIZE] = Int64GetDatum(keyspace->next_partition_size);
 
 	memset(nulls, false, KEYSPACE_COLUMNS * sizeof(bool));
 	nulls[COL_PARTITIONS] = !layout_is_fixed(&keyspace->layout);
 	nulls[COL_INITIAL_VALUE] = !keyspace->has_initial_value;
 	nulls[COL_BLOCK_SIZE] = keyspace->block_size == 0;
 	nulls[COL_PREVIOUS_RUN_ID] = keyspace->previous_run_id == 0;
+	nulls[COL_NEXT_PARTITION_SIZE] = keyspace->next_partition_size == 0;
 }
 
-static void
-begin_scan(CatalogScan *scan, const char *name, LOCKMODE mode)
+/*
+ * Begin a scan, and return the row or NULL.  Going backward tends to meet the
+ * latest version first, however many this transaction has written.
+ */
+static HeapTuple
+find_row(CatalogScan *scan, const char *name, LOCKMODE mode)
 {
 	ScanKeyData key;
 
-	if (name != NULL)
-		ScanKeyInit(&key, COL_NAME + 1, BTEqualStrategyNumber, F_TEXTEQ,
-					CStringGetTextDatum(name));
-	catalog_scan_begin(scan, CATALOG_KEYSPACES, mode, name != NULL, &key);
+	ScanKeyInit(&key, COL_NAME + 1, BTEqualStrategyNumber, F_TEXTEQ,
+				CStringGetTextDatum(name));
+	catalog_scan_begin(scan, &keyspaces_table, mode, 1, &key);
+	return catalog_scan_visible(scan, BackwardScanDirection);
 }
 
-/* The keyspace of that name, or all in name order if it is NULL. */
-List *
-keyspace_read(const char *name)
+bool
+keyspace_read_row(const char *name, Keyspace *keyspace)
 {
-	List *keyspaces = NIL;
 	CatalogScan scan;
-	HeapTuple row;
+	HeapTuple row = find_row(&scan, name, AccessShareLock);
 
-	begin_scan(&scan, name, AccessShareLock);
-	while ((row = catalog_scan_visible(&scan, ForwardScanDirection)) != NULL)
-		keyspaces =
-			lappend(keyspaces, keyspace_from_row(row, RelationGetDescr(scan.table)));
+	if (row != NULL)
+		*keyspace = keyspace_from_row(row, RelationGetDescr(scan.table));
 	catalog_scan_end(&scan);
-	return keyspaces;
+	return row != NULL;
 }
 
 /* Have every backend read its keyspaces again once this command can be seen. */
 void
 keyspace_announce_change(void)
 {
-	CacheInvalidateRelcacheByRelid(catalog_relid(CATALOG_KEYSPACES));
+	CacheInvalidateRelcacheByRelid(catalog_relid(&keyspaces_table));
 }
 
 static void
-finish_change(void)
+finish_change(CatalogScan *scan)
 {
+	catalog_scan_end(scan);
 	keyspace_announce_change();
 	CommandCounterIncrement();
 }
 
+/* Insert or update the row.  The caller holds at least SettingsLock. */
 void
-keyspace_insert(const Keyspace *keyspace)
-{
-	Datum values[KEYSPACE_COLUMNS];
-	bool nulls[KEYSPACE_COLUMNS];
-
-	validate(keyspace);
-	keyspace_to_values(keyspace, values, nulls);
-	catalog_insert(CATALOG_KEYSPACES, values, nulls, 0);
-	finish_change();
-}
-
-/* Rows are found again for each change, since VACUUM FULL may have moved them. */
-static ItemPointer
-find_row(CatalogScan *scan, const char *name)
-{
-	HeapTuple row;
-
-	begin_scan(scan, name, RowExclusiveLock);
-	row = catalog_scan_visible(scan, ForwardScanDirection);
-	if (row == NULL)
-		elog(ERROR, "keyspace \"%s\" vanished while it was locked", name);
-	return &row->t_self;
-}
-
-/* The caller holds at least SettingsLock. */
-void
-keyspace_update(const Keyspace *keyspace)
+keyspace_write_row(const Keyspace *keyspace)
 {
 	Datum values[KEYSPACE_COLUMNS];
 	bool nulls[KEYSPACE_COLUMNS];
 	CatalogScan scan;
-	ItemPointer old;
+	HeapTuple row;
 
-	validate(keyspace);
+	keyspace_validate(keyspace);
 	keyspace_to_values(keyspace, values, nulls);
-	old = find_row(&scan, keyspace->name);
-	CatalogTupleUpdate(scan.table, old,
-					   heap_form_tuple(RelationGetDescr(scan.table), values, nulls));
-	catalog_scan_end(&scan);
-	finish_change();
+	row = find_row(&scan, keyspace->name, RowExclusiveLock);
+	if (row != NULL)
+		catalog_scan_update(&scan, row, values, nulls);
+	else
+		catalog_insert(&keyspaces_table, values, nulls);
+	finish_change(&scan);
 }
 
 /* The caller holds RangesLock. */
 void
-keyspace_delete(const Keyspace *keyspace)
+keyspace_delete_row(const Keyspace *keyspace)
 {
 	CatalogScan scan;
-	ItemPointer old = find_row(&scan, keyspace->name);
+	HeapTuple row = find_row(&scan, keyspace->name, RowExclusiveLock);
 
-	CatalogTupleDelete(scan.table, old);
-	catalog_scan_end(&scan);
-	finish_change();
+	if (row != NULL)
+		catalog_scan_delete(&scan, row);
+	finish_change(&scan);
 }

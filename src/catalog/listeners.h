@@ -7,7 +7,7 @@
 
 #include "access/xlogdefs.h"
 
-#include "catalog/keyspace_row.h"
+#include "catalog/settings.h"
 
 struct Claim;
 
@@ -66,7 +66,7 @@ extern void keyspace_listen(const KeyspaceListener *listener);
 #define NOTIFY_LISTENERS(event, ...)                                                   \
 	do                                                                                 \
 	{                                                                                  \
-		FOR_EACH_LISTENER(listener_, event)                                            \
+		FOR_EACH_LISTENER (listener_, event)                                           \
 			listener_->event(__VA_ARGS__);                                             \
 	} while (0)
 

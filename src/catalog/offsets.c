@@ -11,6 +11,7 @@
 
 #include "access/heapam.h"
 #include "access/relscan.h"
+#include "catalog/pg_type.h"
 #include "common/pg_prng.h"
 
 #include "catalog/offsets.h"
@@ -27,6 +28,10 @@ enum
 	COL_DRAWN,
 	COLUMNS
 };
+
+static const Oid column_types[COLUMNS] = {INT8OID, INT8OID, INT8OID, INT8OID, BOOLOID};
+
+CatalogTable offsets_table = CATALOG_TABLE("offsets", column_types);
 
 StoredOffset
 offsets_from_row(HeapTuple row, TupleDesc columns)
@@ -61,7 +66,7 @@ begin_scan(CatalogScan *scan, int64 run_id, int64 first_partition, int64 last_pa
 					 first_partition);
 	catalog_int8_key(&keys[2], COL_PARTITION + 1, BTLessEqualStrategyNumber,
 					 last_partition);
-	catalog_scan_begin(scan, CATALOG_OFFSETS, AccessShareLock, just_one ? 2 : 3, keys);
+	catalog_scan_begin(scan, &offsets_table, AccessShareLock, just_one ? 2 : 3, keys);
 }
 
 /* Rows of open and prepared transactions count, since those may yet commit. */
@@ -164,7 +169,7 @@ offsets_insert(StoredOffset *offset)
 	values[COL_USED] = Int64GetDatum(offset->used);
 	values[COL_ID] = Int64GetDatum(offset->id);
 	values[COL_DRAWN] = BoolGetDatum(offset->drawn);
-	catalog_insert(CATALOG_OFFSETS, values, nulls, 0);
+	catalog_insert(&offsets_table, values, nulls);
 }
 
 /* Insert the offset that takes a reservation's place. */
@@ -199,7 +204,7 @@ offsets_prune(const StoredOffset *keeper)
 	catalog_int8_key(&keys[1], COL_PARTITION + 1, BTEqualStrategyNumber,
 					 keeper->partition);
 	catalog_int8_key(&keys[2], COL_USED + 1, BTLessEqualStrategyNumber, keeper->used);
-	catalog_scan_begin(&scan, CATALOG_OFFSETS, RowExclusiveLock, lengthof(keys), keys);
+	catalog_scan_begin(&scan, &offsets_table, RowExclusiveLock, lengthof(keys), keys);
 
 	while (passed < PRUNE_PATIENCE &&
 		   (row = catalog_scan_any(&scan, BackwardScanDirection)) != NULL)
@@ -218,5 +223,5 @@ offsets_prune(const StoredOffset *keeper)
 void
 offsets_delete_run(int64 run_id)
 {
-	catalog_delete_rows(CATALOG_OFFSETS, run_id);
+	catalog_delete_rows(&offsets_table, run_id);
 }

@@ -25,6 +25,14 @@ typedef struct OffsetScan
 	StoredOffset pending;
 } OffsetScan;
 
+extern CatalogTable offsets_table;
+
+static inline Oid
+offsets_relid(void)
+{
+	return catalog_relid(&offsets_table);
+}
+
 extern StoredOffset offsets_from_row(HeapTuple row, TupleDesc columns);
 extern bool offsets_last(int64 run_id, int64 first_partition, int64 last_partition,
 						 StoredOffset *last);

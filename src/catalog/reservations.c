@@ -17,6 +17,7 @@
 #include "access/heapam.h"
 #include "access/hio.h"
 #include "access/xact.h"
+#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "storage/bufmgr.h"
@@ -34,16 +35,19 @@ enum
 	COLUMNS
 };
 
+static const Oid column_types[COLUMNS] = {INT8OID, INT8OID, INT8OID};
+static CatalogTable reservations_table = CATALOG_TABLE("reservations", column_types);
+
 Oid
 reservations_relid(void)
 {
-	return catalog_relid(CATALOG_RESERVATIONS);
+	return catalog_relid(&reservations_table);
 }
 
 Relation
 reservations_open(LOCKMODE mode)
 {
-	return catalog_open(CATALOG_RESERVATIONS, mode);
+	return catalog_open(&reservations_table, mode);
 }
 
 Reservation

@@ -2,19 +2,24 @@
  * rights.c
  *		Who may do what with a keyspace.
  *
- * Keyspaces store roles by name, which survives a restore where the role is
- * missing.  A name that no role has gives nobody anything.
+ * The declaration's owner and ACL decide.  The database's owner owns every
+ * keyspace as well, since it can put other rows in their place.
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
 #include "access/parallel.h"
+#include "access/table.h"
 #include "access/xact.h"
+#include "catalog/namespace.h"
 #include "catalog/pg_authid.h"
+#include "catalog/pg_namespace.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
 #include "utils/inval.h"
 #include "utils/syscache.h"
 
+#include "catalog/declaration.h"
 #include "catalog/rights.h"
 
 static void
@@ -32,29 +37,30 @@ rights_init(void)
 }
 
 static bool
-acts_as(Oid role, const char *name)
+has_privilege(Oid relid, Oid role, AclMode privileges)
 {
-	Oid named = get_role_oid(name, true);
+	bool was_dropped = false;
 
-	return OidIsValid(named) && has_privs_of_role(role, named);
+	return pg_class_aclcheck_ext(relid, role, privileges, &was_dropped) == ACLCHECK_OK;
 }
 
 bool
 rights_held(const Keyspace *keyspace, Oid role, Right right)
 {
-	ListCell *cell;
+	if (role == keyspace->owner || role == SKGEN_ITSELF)
+		return true;
+	if (right <= RIGHT_DRAW && has_privilege(keyspace->declaration, role, ACL_INSERT))
+		return true;
 
 	/* Superusers have the privileges of every role. */
-	if (acts_as(role, keyspace->owner) ||
+	if (has_privs_of_role(role, keyspace->owner) ||
 		has_privs_of_role(role, ROLE_PG_DATABASE_OWNER))
 		return true;
-	if (right == RIGHT_OWN)
-		return false;
 
-	foreach (cell, keyspace->grantees)
-		if (strcmp(lfirst(cell), PUBLIC_GRANTEE) == 0 || acts_as(role, lfirst(cell)))
-			return true;
-	return right == RIGHT_SEE && has_privs_of_role(role, ROLE_PG_MONITOR);
+	return right == RIGHT_SEE &&
+		   (has_privs_of_role(role, ROLE_PG_MONITOR) ||
+			has_privilege(keyspace->declaration, role, ACL_SELECT) ||
+			has_privilege(catalog_relid(&keyspaces_table), role, ACL_SELECT));
 }
 
 void
@@ -78,12 +84,48 @@ List *
 rights_visible_keyspaces(const char *name)
 {
 	List *visible = NIL;
+	List *candidates = name != NULL
+						   ? list_make1(unconstify(Keyspace *, keyspace_find(name)))
+						   : keyspace_list();
 	ListCell *cell;
 
-	foreach (cell, keyspace_read(name))
-		if (rights_held(lfirst(cell), GetUserId(), RIGHT_SEE))
+	foreach (cell, candidates)
+		if (lfirst(cell) != NULL && rights_held(lfirst(cell), GetUserId(), RIGHT_SEE))
 			visible = lappend(visible, lfirst(cell));
 	return visible;
+}
+
+static bool
+may_create_in_some_schema(Oid role)
+{
+	Oid declarations = catalog_schema(DECLARATION_SCHEMA);
+	Relation rel = table_open(NamespaceRelationId, AccessShareLock);
+	SysScanDesc scan = systable_beginscan(rel, InvalidOid, false, NULL, 0, NULL);
+	bool may_create = false;
+	HeapTuple row;
+
+	while (!may_create && (row = systable_getnext(scan)) != NULL)
+	{
+		Oid schema = ((Form_pg_namespace) GETSTRUCT(row))->oid;
+
+		may_create = schema != declarations && !isAnyTempNamespace(schema) &&
+					 pg_namespace_aclcheck(schema, role, ACL_CREATE) == ACLCHECK_OK;
+	}
+	systable_endscan(scan);
+	table_close(rel, AccessShareLock);
+	return may_create;
+}
+
+/* Whoever could create a sequence somewhere in the database may create a keyspace. */
+void
+rights_require_create(void)
+{
+	if (pg_database_aclcheck(MyDatabaseId, GetUserId(), ACL_CREATE) != ACLCHECK_OK &&
+		!may_create_in_some_schema(GetUserId()))
+		ereport(
+			ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+			errmsg("permission denied to create a keyspace"),
+			errhint("It takes the CREATE privilege on a schema, or on the database."));
 }
 
 /* Heap-level writes bypass the executor's own checks. */

@@ -7,7 +7,8 @@
 
 #include "catalog/keyspace.h"
 
-#define PUBLIC_GRANTEE "public"
+/* A role that has every right, for what skgen does of its own accord. */
+#define SKGEN_ITSELF InvalidOid
 
 /* Each includes those above it. */
 typedef enum Right
@@ -20,6 +21,7 @@ typedef enum Right
 extern bool rights_held(const Keyspace *keyspace, Oid role, Right right);
 extern void rights_require(const Keyspace *keyspace, Oid role, Right right);
 extern List *rights_visible_keyspaces(const char *name);
+extern void rights_require_create(void);
 extern void rights_require_writable(const char *action, const char *name);
 extern void rights_init(void);
 

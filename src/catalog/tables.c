@@ -17,7 +17,9 @@
 #include "access/tableam.h"
 #include "access/xact.h"
 #include "catalog/dependency.h"
+#include "catalog/index.h"
 #include "catalog/namespace.h"
+#include "catalog/pg_authid.h"
 #include "catalog/pg_namespace.h"
 #include "commands/extension.h"
 #include "commands/trigger.h"
@@ -28,47 +30,65 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
+#include "utils/syscache.h"
 
 #include "catalog/tables.h"
 #include "compat.h"
 
-static const char *const table_names[] = {
-	[CATALOG_KEYSPACES] = "keyspaces",
-	[CATALOG_ENDED_RUNS] = "ended_runs",
-	[CATALOG_OFFSETS] = "offsets",
-	[CATALOG_RESERVATIONS] = "reservations",
-};
+static CatalogTable *known_tables;
 
-/* Each is InvalidOid until first needed. */
-static Oid schema_oid;
-static Oid table_oids[lengthof(table_names)];
-
-static bool
-belongs_to_skgen(Oid schema)
+static int
+hint_at_update(void)
 {
-	Oid extension = getExtensionOfObject(NamespaceRelationId, schema);
+	return errhint(
+		"After installing new files, run ALTER EXTENSION skgen UPDATE. Otherwise undo the change to skgen's objects.");
+}
 
-	return OidIsValid(extension) && extension == get_extension_oid("skgen", true);
+static NEVER_RETURNS void
+report_missing(const char *kind, const char *name)
+{
+	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("%s \"%s\" of extension \"skgen\" does not exist", kind, name),
+			hint_at_update());
+}
+
+/*
+ * One of the extension's schemas.  A running query can outlive the extension, and
+ * anyone may then reuse the name.
+ */
+Oid
+catalog_schema(const char *name)
+{
+	HeapTuple row = SearchSysCache1(NAMESPACENAME, CStringGetDatum(name));
+	FormData_pg_namespace schema;
+
+	if (!HeapTupleIsValid(row))
+		report_missing("schema", name);
+	schema = *(Form_pg_namespace) GETSTRUCT(row);
+	ReleaseSysCache(row);
+
+	/* This spares a new connection from reading pg_depend and pg_extension. */
+	if (schema.nspowner != BOOTSTRAP_SUPERUSERID &&
+		getExtensionOfObject(NamespaceRelationId, schema.oid) !=
+			get_extension_oid("skgen", false))
+		report_missing("schema", name);
+	return schema.oid;
 }
 
 Oid
-catalog_relid(CatalogTable table)
+catalog_relid(CatalogTable *table)
 {
-	if (!OidIsValid(table_oids[table]))
+	if (!OidIsValid(table->relid))
 	{
-		Oid schema = get_namespace_oid(CATALOG_SCHEMA, true);
-		Oid relid = get_relname_relid(table_names[table], schema);
+		Oid relid = get_relname_relid(table->name, catalog_schema(CATALOG_SCHEMA));
 
-		/* A running query can outlive the extension, and anyone may reuse the name. */
-		if (!OidIsValid(relid) || (schema != schema_oid && !belongs_to_skgen(schema)))
-			ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-					errmsg("table \"%s.%s\" of extension \"skgen\" does not exist",
-						   CATALOG_SCHEMA, table_names[table]),
-					errhint("Create the extension again, or undo the renaming."));
-		schema_oid = schema;
-		table_oids[table] = relid;
+		if (!OidIsValid(relid))
+			report_missing("table", table->name);
+		table->relid = relid;
+		table->next = known_tables;
+		known_tables = table;
 	}
-	return table_oids[table];
+	return table->relid;
 }
 
 /* One of the internal functions, which must exist. */
@@ -85,10 +105,10 @@ catalog_note_invalidation(Oid relid)
 {
 	bool concerned = !OidIsValid(relid);
 
-	for (size_t i = 0; i < lengthof(table_oids); i++)
-		concerned |= table_oids[i] == relid;
-	if (concerned)
-		memset(table_oids, 0, sizeof(table_oids));
+	for (CatalogTable *table = known_tables; table != NULL; table = table->next)
+		concerned |= table->relid == relid;
+	for (; concerned && known_tables != NULL; known_tables = known_tables->next)
+		known_tables->relid = InvalidOid;
 	return concerned;
 }
 
@@ -115,18 +135,40 @@ require_triggers(Relation rel)
 	}
 }
 
+static bool
+has_columns_of(Relation rel, const CatalogTable *table)
+{
+	TupleDesc columns = RelationGetDescr(rel);
+	bool same = columns->natts == table->columns;
+
+	for (int i = 0; same && i < table->columns; i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(columns, i);
+
+		same = table->types[i] == OWN_TYPE
+				   ? column->atttypid >= FirstNormalObjectId && column->attlen == -1
+				   : column->atttypid == table->types[i];
+	}
+	return same;
+}
+
 Relation
-catalog_open(CatalogTable table, LOCKMODE mode)
+catalog_open(CatalogTable *table, LOCKMODE mode)
 {
 	Relation rel = table_open(catalog_relid(table), mode);
 
+	if (!has_columns_of(rel, table))
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("table \"%s.%s\" lacks the columns that skgen's library expects",
+					   CATALOG_SCHEMA, table->name),
+				hint_at_update());
 	require_triggers(rel);
 	return rel;
 }
 
 /* Insert a row with its index entries, firing no trigger. */
 void
-catalog_insert(CatalogTable table, Datum *values, bool *nulls, int options)
+catalog_insert_with(CatalogTable *table, Datum *values, bool *nulls, int options)
 {
 	EState *estate = CreateExecutorState();
 	MemoryContext caller = MemoryContextSwitchTo(estate->es_query_cxt);
@@ -153,6 +195,12 @@ catalog_insert(CatalogTable table, Datum *values, bool *nulls, int options)
 	FreeExecutorState(estate);
 }
 
+void
+catalog_insert(CatalogTable *table, Datum *values, bool *nulls)
+{
+	catalog_insert_with(table, values, nulls, 0);
+}
+
 /* An id that no other server, nor a rolled-back transaction, has used. */
 int64
 catalog_random_id(void)
@@ -166,7 +214,7 @@ catalog_random_id(void)
 }
 
 void
-catalog_scan_begin(CatalogScan *scan, CatalogTable table, LOCKMODE mode, int nkeys,
+catalog_scan_begin(CatalogScan *scan, CatalogTable *table, LOCKMODE mode, int nkeys,
 				   ScanKey keys)
 {
 	scan->table = catalog_open(table, mode);
@@ -218,6 +266,42 @@ catalog_scan_delete(CatalogScan *scan, HeapTuple row)
 					   InvalidSnapshot, false, &ignored, false);
 }
 
+/*
+ * Replace a visible row, which the caller has locked against other writers.
+ *
+ * Uniqueness is the caller's to ensure.  Checking it would visit every version of
+ * the row that this transaction has written, and make n updates take n^2 steps.
+ */
+void
+catalog_scan_update(CatalogScan *scan, HeapTuple row, Datum *values, bool *nulls)
+{
+	TupleDesc columns = RelationGetDescr(scan->table);
+	HeapTuple version = heap_form_tuple(columns, values, nulls);
+	TupleTableSlot *slot;
+	ListCell *cell;
+
+	update_heap_row(scan->table, &row->t_self, version);
+	if (HeapTupleIsHeapOnly(version))
+		return;
+
+	slot = MakeSingleTupleTableSlot(columns, &TTSOpsHeapTuple);
+	ExecStoreHeapTuple(version, slot, true);
+	foreach (cell, RelationGetIndexList(scan->table))
+	{
+		Relation index = index_open(lfirst_oid(cell), RowExclusiveLock);
+		IndexInfo *info = BuildIndexInfo(index);
+		Datum key[INDEX_MAX_KEYS];
+		bool key_nulls[INDEX_MAX_KEYS];
+
+		FormIndexDatum(info, slot, NULL, key, key_nulls);
+		if (info->ii_ReadyForInserts)
+			index_insert(index, key, key_nulls, &version->t_self, scan->table,
+						 UNIQUE_CHECK_NO, false, info);
+		index_close(index, RowExclusiveLock);
+	}
+	ExecDropSingleTupleTableSlot(slot);
+}
+
 void
 catalog_scan_end(CatalogScan *scan)
 {
@@ -229,7 +313,8 @@ catalog_scan_end(CatalogScan *scan)
 
 /* Is there a row with the same primary key?  That must be all bigint columns. */
 bool
-catalog_has_twin(CatalogTable table, HeapTuple row, TupleDesc columns, int key_columns)
+catalog_has_same_key(CatalogTable *table, HeapTuple row, TupleDesc columns,
+					 int key_columns)
 {
 	ScanKeyData keys[INDEX_MAX_KEYS];
 	CatalogScan scan;
@@ -246,7 +331,7 @@ catalog_has_twin(CatalogTable table, HeapTuple row, TupleDesc columns, int key_c
 
 /* Delete the rows whose first column is that id. */
 void
-catalog_delete_rows(CatalogTable table, int64 id)
+catalog_delete_rows(CatalogTable *table, int64 id)
 {
 	ScanKeyData key;
 	CatalogScan scan;

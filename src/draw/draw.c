@@ -20,6 +20,7 @@ draw_open(DrawState *draw, const char *name, Oid role)
 
 	rights_require_writable("draw from", name);
 	handle_open(&handle, name, role, RIGHT_DRAW, DrawLock);
+	keyspace_require_keys(handle.keyspace);
 	*draw = (DrawState){.handle = handle, .run = claims_on_run(handle.keyspace)};
 }
 

@@ -138,6 +138,7 @@ progress_of_run(const Keyspace *keyspace)
 	EndedRun ended = {.run = keyspace->run,
 					  .started_at = keyspace->started_at,
 					  .starting_value = layout->starting_value,
+					  .partition_size = layout->partition_size,
 					  .last_offset = layout->starting_value};
 
 	offsets_last(keyspace->run_id, layout->first_partition, last_partition, &top);

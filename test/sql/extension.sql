@@ -10,7 +10,7 @@ SELECT is_empty($$SELECT pg_describe_object(classid, objid, 0) FROM members
       AND obj_description(objid, classid::regclass::name) IS NULL$$, 'every function and view has a comment');
 SELECT is_empty($$SELECT p.oid::regprocedure FROM members JOIN pg_proc AS p ON (classid, objid) = (p.tableoid, p.oid)
     JOIN pg_language AS l ON l.oid = prolang
-    WHERE lanname <> 'c' AND prosqlbody IS NULL AND coalesce(proconfig::text, '') !~ 'search_path='$$,
+    WHERE lanname IN ('sql', 'plpgsql') AND prosqlbody IS NULL AND coalesce(proconfig::text, '') !~ 'search_path='$$,
     'every function in SQL or PL/pgSQL pins search_path');
 
 RESET ROLE;

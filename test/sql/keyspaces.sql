@@ -3,7 +3,7 @@
 \i test/begin.psql
 
 SELECT FROM skgen_create('orders');
-SELECT gives(k, '(orders,regress_owner,,0,8589934592,1,9223372036754776000,,f,63,,1,1,)', 'the defaults')
+SELECT gives(k, '(orders,regress_owner,,0,8589934592,1,9223372036754776000,,f,63,,1,1,,,open,f)', 'the defaults')
 FROM skgen_keyspaces AS k;
 SELECT fails('42710', $$skgen_create('orders')$$);
 SELECT FROM skgen_create('orders', partitions => 2, if_not_exists => true);

@@ -39,7 +39,7 @@ SELECT fails('42501', call) FROM unnest(ARRAY[$$skgen_create('mine')$$, '* FROM 
     '* FROM skgen_catalog.offsets', '* FROM skgen_catalog.progress']) AS call;
 BEGIN;
 SELECT fails('42501', $$skgen_next('k', 0)$$);
-SELECT is_empty($$SELECT 1 FROM pg_locks WHERE locktype = 'object' AND pid = pg_backend_pid()$$,
+SELECT is_empty($$SELECT 1 FROM pg_locks WHERE relation = 'skgen_keyspace.k'::regclass AND pid = pg_backend_pid()$$,
     'a refused draw holds no lock');
 COMMIT;
 
@@ -65,12 +65,27 @@ SET ROLE regress_other;
 :as_drawer;
 
 RESET ROLE;
+DROP OWNED BY regress_group;
 DROP ROLE regress_group;
+CREATE ROLE regress_group ROLE regress_other;
 SET ROLE regress_other;
-\set who 'once that role is dropped'
+\set who 'a member of a new role with that name'
 :as_stranger;
 RESET ROLE;
-SELECT lives_ok($$SELECT skgen_revoke('k', 'regress_group')$$, 'a dropped role''s grant can be revoked');
+DROP ROLE regress_group;
+
+GRANT pg_write_all_data TO regress_other;
+SET ROLE regress_other;
+\set who 'pg_write_all_data'
+:as_drawer;
+RESET ROLE;
+REVOKE pg_write_all_data FROM regress_other;
+
+GRANT pg_read_all_data TO regress_other;
+SET ROLE regress_other;
+SELECT gives(allowed(), 'see', 'pg_read_all_data'), gives(rows_seen(), '{1,1,1,1}', 'views, and skgen_ddl() for a backup');
+RESET ROLE;
+REVOKE pg_read_all_data FROM regress_other;
 
 GRANT pg_monitor TO regress_other;
 SET ROLE regress_other;

@@ -24,7 +24,7 @@ SELECT FROM skgen_reserve('k', 0, 20);
 SELECT pg_current_xact_id()::xid AS top \gset
 ROLLBACK TO attempt;
 SELECT gives(count(*), '1', 'the lock outlives the savepoint')
-FROM pg_locks WHERE locktype = 'object' AND pid = pg_backend_pid();
+FROM pg_locks WHERE relation = 'skgen_keyspace.k'::regclass AND pid = pg_backend_pid();
 COMMIT;
 SELECT gives(stored('k', 0), '{31}', 'a commit leaves one row');
 SELECT is(xmin::text, :'top', 'which is its own, for a subscriber to get') FROM skgen_catalog.offsets;

@@ -1,0 +1,2 @@
+DROP FUNCTION skgen_catalog.former_list_keyspaces();
+

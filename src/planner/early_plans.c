@@ -207,12 +207,28 @@ lateral_item_of(const PlannedStmt *statement, Plan *plan)
 	return 0;
 }
 
+/* Partitions and inheriting tables are numbered last, so go by the table in FROM. */
+static Index
+topmost_parent(const PlannedStmt *statement, Index scanned)
+{
+	for (int i = list_length(statement->appendRelations) - 1; i >= 0; i--)
+	{
+		AppendRelInfo *link = list_nth(statement->appendRelations, i);
+
+		if (link->child_relid == scanned)
+			scanned = link->parent_relid;
+	}
+	return scanned;
+}
+
 /* Could this side of a join bring several rows of something on the item's left? */
 static bool
 may_repeat_left(const PlannedStmt *statement, Plan *plan, int item)
 {
 	List *children = children_of(plan);
 	ListCell *cell;
+	int scanned;
+	Oid table;
 
 	foreach (cell, children)
 		if (may_repeat_left(statement, lfirst(cell), item))
@@ -221,11 +237,35 @@ may_repeat_left(const PlannedStmt *statement, Plan *plan, int item)
 		(IsA(plan, FunctionScan) && !expression_returns_set(expressions_of(plan))))
 		return false;
 
-	/* The tables in a subquery or view are numbered after the whole outer query. */
+	/*
+	 * The tables in a subquery or view are numbered after the whole outer query, and
+	 * one scan may stand for both sides of a self-join.
+	 */
+	scanned = (int) topmost_parent(statement, ((Scan *) plan)->scanrelid);
+	table = scanned > 0 ? rt_fetch(scanned, statement->rtable)->relid : InvalidOid;
 	for (int i = 1; i < item; i++)
-		if (rt_fetch(i, statement->rtable)->rtekind == RTE_SUBQUERY)
+	{
+		RangeTblEntry *entry = rt_fetch(i, statement->rtable);
+
+		if (entry->rtekind == RTE_SUBQUERY ||
+			(entry->inFromCl && OidIsValid(table) && entry->relid == table))
 			return true;
-	return (int) ((Scan *) plan)->scanrelid < item;
+	}
+	return scanned < item;
+}
+
+/* A function runs again for its own arguments, not for those of the scan's output. */
+static bool
+depends_on(Plan *drawing, int parameter)
+{
+	ListCell *cell;
+
+	if (!IsA(drawing, FunctionScan))
+		return bms_is_member(parameter, drawing->extParam);
+	foreach (cell, ((FunctionScan *) drawing)->functions)
+		if (!bms_is_member(parameter, lfirst_node(RangeTblFunction, cell)->funcparams))
+			return false;
+	return true;
 }
 
 static bool
@@ -235,8 +275,7 @@ reruns_for_each_row(Join *join, Plan *drawing)
 
 	if (IsA(join, NestLoop))
 		foreach (cell, ((NestLoop *) join)->nestParams)
-			if (bms_is_member(lfirst_node(NestLoopParam, cell)->paramno,
-							  drawing->extParam))
+			if (depends_on(drawing, lfirst_node(NestLoopParam, cell)->paramno))
 				return true;
 	return false;
 }

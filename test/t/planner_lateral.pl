@@ -14,6 +14,9 @@ SELECT skgen_create('k');
 CREATE TABLE tenant (t int PRIMARY KEY, part int);
 INSERT INTO tenant VALUES (0, 0), (1, 1);
 CREATE TABLE staged AS SELECT g % 2 AS t, 1 AS n FROM generate_series(1, 500) AS g;
+CREATE TABLE split (LIKE staged) PARTITION BY LIST (t);
+CREATE TABLE rest PARTITION OF split DEFAULT;
+INSERT INTO split TABLE staged;
 CREATE TABLE stored (key bigint);
 ANALYZE;
 
@@ -74,9 +77,10 @@ staged JOIN tenant USING (t), LATERAL skgen_next('k', tenant.part) AS key
 staged JOIN tenant USING (t), skgen_next('k', tenant.part) AS key
 tenant, staged, LATERAL skgen_next('k', staged.t) AS key
 staged CROSS JOIN LATERAL own_key(0) AS key
-staged CROSS JOIN LATERAL own_keys(0) AS key
+split CROSS JOIN LATERAL own_keys(0) AS key
 staged CROSS JOIN LATERAL atomic_key(0) AS key
 staged, LATERAL (SELECT own_key(0)) AS item (key)
+staged LEFT JOIN LATERAL (SELECT key + coalesce(n, 0) FROM own_key(0) AS key) AS item (key) ON true
 END
 
 my @plans = (

@@ -14,6 +14,7 @@
 #include "columns/when_clause.h"
 #include "draw/commit.h"
 #include "draw/local_partitions.h"
+#include "horizon/horizon.h"
 
 PG_MODULE_MAGIC;
 
@@ -29,6 +30,7 @@ _PG_init(void)
 	claims_init();
 	commit_init();
 	local_partitions_init();
+	horizon_init();
 	planner_init();
 	ordered_batch_init();
 	when_clause_init();

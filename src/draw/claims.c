@@ -13,49 +13,31 @@
 #include "catalog/listeners.h"
 #include "draw/claims.h"
 #include "draw/reserved.h"
-
-typedef struct PointerEntry
-{
-	int64 key;
-	void *pointer;
-	char status;
-} PointerEntry;
-
-#define SH_PREFIX pointers
-#define SH_ELEMENT_TYPE PointerEntry
-#define SH_KEY_TYPE int64
-#define SH_KEY key
-#define SH_HASH_KEY(table, key)                                                        \
-	((uint32) (((uint64) (key) *UINT64CONST(0x9E3779B97F4A7C15)) >> 32))
-#define SH_EQUAL(table, a, b) ((a) == (b))
-#define SH_SCOPE static inline
-#define SH_DECLARE
-#define SH_DEFINE
-#include "lib/simplehash.h"
+#include "key_map.h"
 
 #define RECENT_SLOTS 1024
 
 /* Emptied when the transaction ends. */
 static MemoryContext claims_context;
 static List *runs;
-static pointers_hash *runs_by_id;
+static key_map_hash *runs_by_id;
 
 static void *
-lookup(pointers_hash *table, int64 key)
+lookup(key_map_hash *table, int64 key)
 {
-	PointerEntry *entry = table != NULL ? pointers_lookup(table, key) : NULL;
+	KeyMapEntry *entry = table != NULL ? key_map_lookup(table, key) : NULL;
 
 	return entry != NULL ? entry->pointer : NULL;
 }
 
 static void
-enter(pointers_hash **table, int64 key, void *pointer)
+enter(key_map_hash **table, int64 key, void *pointer)
 {
 	bool found;
 
 	if (*table == NULL)
-		*table = pointers_create(claims_context, 2, NULL);
-	pointers_insert(*table, key, &found)->pointer = pointer;
+		*table = key_map_create(claims_context, 2, NULL);
+	key_map_insert(*table, key, &found)->pointer = pointer;
 }
 
 RunKey

@@ -46,7 +46,7 @@ typedef struct RunClaims
 	bool is_new;	   /* started by this transaction */
 	bool has_ended;	   /* by this transaction; set as that ends */
 	SharedRun *shared; /* pinned, or NULL until needed */
-	struct pointers_hash *by_partition;
+	struct key_map_hash *by_partition;
 	Claim *first;
 	Claim *last;
 

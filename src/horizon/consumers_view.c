@@ -1,0 +1,120 @@
+/*
+ * consumers_view.c
+ *		The function behind skgen_consumers.
+ *
+ * A consumer is behind by all that has been drawn, not by what lies below the
+ * horizon.  So the view also shows one that an open transaction holds back.
+ */
+#include "postgres.h"
+
+#include "funcapi.h"
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+#include "utils/tuplestore.h"
+
+#include "catalog/rights.h"
+#include "key_map.h"
+#include "horizon/positions.h"
+#include "horizon/spans.h"
+
+/* A partition, over all the runs that the consumer has yet to finish. */
+typedef struct Lag
+{
+	int64 partition;
+	int64 last_key;
+	uint64 keys_behind;
+} Lag;
+
+PG_FUNCTION_INFO_V1(skgen_list_consumers);
+
+static void
+add_span(Lag *lag, const Consumer *consumer, const Run *run, const Span *span)
+{
+	int64 position = span->first_key - 1;
+	uint64 behind;
+
+	if (position_read(consumer, run->number, span->partition, &position))
+		lag->last_key = position;
+	if (position >= span->last_key)
+		return;
+
+	behind = keys_between(position + 1, span->last_key);
+	lag->keys_behind += Min(behind, PG_INT64_MAX - lag->keys_behind);
+}
+
+static List *
+list_lags(const Consumer *consumer)
+{
+	key_map_hash *by_partition = key_map_create(CurrentMemoryContext, 8, NULL);
+	List *lags = NIL;
+	ListCell *cell;
+
+	foreach (cell, spans_runs_from(consumer->keyspace, consumer->run))
+	{
+		SpanScan scan;
+		Span span;
+
+		spans_begin(&scan, consumer->keyspace, lfirst(cell), MANY_PARTITIONS,
+					PG_INT64_MAX);
+		while (spans_next(&scan, &span))
+		{
+			bool found;
+			KeyMapEntry *entry = key_map_insert(by_partition, span.partition, &found);
+
+			if (!found)
+			{
+				entry->pointer = palloc(sizeof(Lag));
+				*(Lag *) entry->pointer = (Lag){span.partition, span.first_key - 1};
+				lags = lappend(lags, entry->pointer);
+			}
+			add_span(entry->pointer, consumer, lfirst(cell), &span);
+		}
+		spans_end(&scan);
+	}
+	return lags;
+}
+
+/* A consumer with nothing to read has one row, with no partition. */
+static void
+emit(const ReturnSetInfo *set, const Consumer *consumer, const Lag *lag)
+{
+	Datum values[] = {CStringGetTextDatum(consumer->keyspace->name), consumer->name,
+					  Int64GetDatum(lag != NULL ? lag->partition : 0),
+					  Int64GetDatum(lag != NULL ? lag->last_key : 0),
+					  Int64GetDatum(lag != NULL ? (int64) lag->keys_behind : 0)};
+	bool nulls[] = {false, false, lag == NULL || lag->partition == MANY_PARTITIONS,
+					lag == NULL, false};
+
+	tuplestore_putvalues(set->setResult, set->setDesc, values, nulls);
+}
+
+static void
+emit_consumer(const ReturnSetInfo *set, const Consumer *consumer)
+{
+	MemoryContext scratch = AllocSetContextCreate(
+		CurrentMemoryContext, "skgen consumer", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
+	List *lags = list_lags(consumer);
+	ListCell *cell;
+
+	if (lags == NIL)
+		emit(set, consumer, NULL);
+	foreach (cell, lags)
+		emit(set, consumer, lfirst(cell));
+
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
+}
+
+Datum
+skgen_list_consumers(PG_FUNCTION_ARGS)
+{
+	ListCell *keyspace;
+	ListCell *consumer;
+
+	InitMaterializedSRF(fcinfo, 0);
+	foreach (keyspace, rights_visible_keyspaces(NULL))
+		foreach (consumer, consumers_list(lfirst(keyspace)))
+			emit_consumer((ReturnSetInfo *) fcinfo->resultinfo, lfirst(consumer));
+	return (Datum) 0;
+}

@@ -1,0 +1,211 @@
+/*
+ * horizon.c
+ *		skgen_horizon().
+ *
+ * The horizon of one snapshot can rise from call to call, as when a drawer that
+ * has no xid ends.  A statement that filtered its rows by one answer and
+ * returned another would skip rows.  So each answer is remembered for as long as
+ * the snapshot is in use.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "tcop/pquery.h"
+#include "utils/inval.h"
+#include "utils/memutils.h"
+
+#include "arguments.h"
+#include "catalog/handle.h"
+#include "draw/local_partitions.h"
+#include "horizon/holds.h"
+#include "key_map.h"
+#include "horizon/reach.h"
+#include "horizon/source.h"
+
+/* Enough for cursors, and for functions whose statements run within another's. */
+#define SNAPSHOTS_REMEMBERED 16
+
+/* What one snapshot has been told of one keyspace. */
+typedef struct Reading
+{
+	int64 run_id;
+	Holds *holds;
+	key_map_hash *horizons; /* by partition */
+} Reading;
+
+typedef struct Memo
+{
+	MemoryContext context;
+	key_map_hash *readings; /* by keyspace id */
+
+	/* The snapshot. */
+	TimestampTz statement;
+	TransactionId xmax;
+	uint32 xcnt;
+	TransactionId xip[FLEXIBLE_ARRAY_MEMBER];
+} Memo;
+
+PG_FUNCTION_INFO_V1(skgen_horizon);
+
+static List *memos; /* of this transaction, the last one used first */
+
+/*
+ * Two statements can have equal snapshots though a drawer with no xid has ended
+ * between them, and the second should learn of it.  A cursor keeps the time of
+ * the statement that opened it.
+ */
+static TimestampTz
+statement_of_snapshot(void)
+{
+	if (IsolationUsesXactSnapshot())
+		return 0;
+	return ActivePortal != NULL ? ActivePortal->creation_time
+								: GetCurrentStatementStartTimestamp();
+}
+
+static void
+forget_memos(void *arg)
+{
+	memos = NIL;
+}
+
+static Memo *
+create_memo(Snapshot snapshot, TimestampTz statement)
+{
+	MemoryContext context = AllocSetContextCreate(
+		TopTransactionContext, "skgen horizons", ALLOCSET_DEFAULT_SIZES);
+	size_t xip_size = snapshot->xcnt * sizeof(TransactionId);
+	Memo *memo = MemoryContextAlloc(context, offsetof(Memo, xip) + xip_size);
+
+	memo->context = context;
+	memo->readings = key_map_create(context, 2, NULL);
+	memo->statement = statement;
+	memo->xmax = snapshot->xmax;
+	memo->xcnt = snapshot->xcnt;
+	if (xip_size > 0)
+		memcpy(memo->xip, snapshot->xip, xip_size);
+	return memo;
+}
+
+static bool
+is_memo_of(const Memo *memo, Snapshot snapshot, TimestampTz statement)
+{
+	return memo->statement == statement && memo->xmax == snapshot->xmax &&
+		   memo->xcnt == snapshot->xcnt &&
+		   (memo->xcnt == 0 ||
+			memcmp(memo->xip, snapshot->xip, memo->xcnt * sizeof(TransactionId)) == 0);
+}
+
+static Memo *
+memo_of(Snapshot snapshot)
+{
+	TimestampTz statement = statement_of_snapshot();
+	MemoryContext caller;
+	Memo *memo;
+	ListCell *cell;
+
+	foreach (cell, memos)
+	{
+		memo = lfirst(cell);
+		if (is_memo_of(memo, snapshot, statement))
+		{
+			memmove(&memos->elements[1], &memos->elements[0],
+					foreach_current_index(cell) * sizeof(ListCell));
+			return linitial(memos) = memo;
+		}
+	}
+
+	caller = MemoryContextSwitchTo(TopTransactionContext);
+	if (memos == NIL)
+	{
+		MemoryContextCallback *callback = palloc0(sizeof(MemoryContextCallback));
+
+		callback->func = forget_memos;
+		MemoryContextRegisterResetCallback(TopTransactionContext, callback);
+	}
+	if (list_length(memos) == SNAPSHOTS_REMEMBERED)
+	{
+		MemoryContextDelete(((Memo *) llast(memos))->context);
+		memos = list_delete_last(memos);
+	}
+	memo = create_memo(snapshot, statement);
+	memos = lcons(memo, memos);
+	MemoryContextSwitchTo(caller);
+	return memo;
+}
+
+/* A later run leaves the earlier answers low but right, unless it has cycled. */
+static bool
+outlasts_run(const Reading *reading, const Keyspace *keyspace)
+{
+	return reading->holds->layout.starting_value <= keyspace->layout.starting_value;
+}
+
+static Reading *
+reading_of(const Keyspace *keyspace, Snapshot snapshot)
+{
+	Memo *memo = memo_of(snapshot);
+	KeyMapEntry *entry = key_map_lookup(memo->readings, keyspace->id);
+	Reading *earlier = entry != NULL ? entry->pointer : NULL;
+	MemoryContext caller;
+	Reading *reading;
+	bool found;
+
+	if (earlier != NULL && earlier->run_id == keyspace->run_id)
+		return earlier;
+
+	source_check(keyspace, snapshot);
+	caller = MemoryContextSwitchTo(memo->context);
+	reading = palloc(sizeof(Reading));
+	*reading = (Reading){
+		.run_id = keyspace->run_id,
+		.holds = holds_create(keyspace, &keyspace->layout),
+		.horizons = earlier != NULL && outlasts_run(earlier, keyspace)
+						? earlier->horizons
+						: key_map_create(memo->context, 2, NULL),
+	};
+	key_map_insert(memo->readings, keyspace->id, &found)->pointer = reading;
+	MemoryContextSwitchTo(caller);
+	return reading;
+}
+
+/*
+ * This takes no lock on the keyspace, or it would queue behind a change that is
+ * waiting for a drawer.  An outdated run gives a low answer.
+ */
+Datum
+skgen_horizon(PG_FUNCTION_ARGS)
+{
+	int64 partition = required_int64_arg(fcinfo, 1, "partition");
+	const Keyspace *keyspace;
+	const KeyMapEntry *known;
+	Snapshot snapshot;
+	Reading *reading;
+	int64 key;
+	bool found;
+
+	if (fcinfo->flinfo->fn_extra == NULL)
+	{
+		fcinfo->flinfo->fn_extra =
+			MemoryContextAllocZero(fcinfo->flinfo->fn_mcxt, sizeof(KeyspaceHandle));
+		AcceptInvalidationMessages();
+	}
+	keyspace = handle_get_arg(fcinfo->flinfo->fn_extra, fcinfo, RIGHT_SEE, NoLock);
+	snapshot = source_snapshot(keyspace);
+	reading = reading_of(keyspace, snapshot);
+
+	known = key_map_lookup(reading->horizons, partition);
+	if (known != NULL)
+		PG_RETURN_INT64(known->key);
+
+	(void) keyspace_range(keyspace, partition);
+	local_partitions_require(keyspace, partition);
+	key = reach_of(keyspace, partition, snapshot);
+	if (!holds_lower(reading->holds, snapshot, partition, &key))
+		holds_report_too_old(keyspace);
+
+	/* The caller may keep the answer elsewhere, so a crash must not take it back. */
+	ledger_flush_reservations();
+	key_map_insert(reading->horizons, partition, &found)->key = key;
+	PG_RETURN_INT64(key);
+}

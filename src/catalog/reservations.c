@@ -17,8 +17,8 @@
 #include "access/heapam.h"
 #include "access/hio.h"
 #include "access/xact.h"
+#include "access/xlog.h"
 #include "catalog/pg_type.h"
-#include "miscadmin.h"
 #include "pgstat.h"
 #include "storage/bufmgr.h"
 #include "storage/procarray.h"
@@ -61,6 +61,17 @@ reservations_from_row(HeapTuple row, TupleDesc columns)
 }
 
 /*
+ * An empty page may be new, with its initialization not in WAL.  And a check of
+ * generic records would take a standby's different hint bits for damage.
+ */
+static bool
+needs_full_image(Buffer buffer)
+{
+	return PageGetMaxOffsetNumber(BufferGetPage(buffer)) == 0 ||
+		   wal_consistency_checking[RM_GENERIC_ID];
+}
+
+/*
  * heap_insert() needs a transaction id even for a frozen row, and a parallel query
  * cannot get one.  A generic WAL record needs none, but is several times slower.
  * The page's all-visible and all-frozen bits stay true with such a row on it.
@@ -70,20 +81,20 @@ insert_without_xid(Relation table, HeapTuple row)
 {
 	Buffer map = InvalidBuffer;
 	Buffer buffer = buffer_with_room(table, row->t_len, &map);
-	bool is_empty = PageGetMaxOffsetNumber(BufferGetPage(buffer)) == 0;
 	GenericXLogState *record = GenericXLogStart(table);
 	Page page;
 	OffsetNumber slot;
 
+	row->t_data->t_infomask &= ~HEAP_XACT_MASK;
+	row->t_data->t_infomask2 &= ~HEAP2_XACT_MASK;
+	row->t_data->t_infomask |= HEAP_XMAX_INVALID;
 	HeapTupleHeaderSetXmin(row->t_data, FrozenTransactionId);
 	HeapTupleHeaderSetXminFrozen(row->t_data);
 	HeapTupleHeaderSetCmin(row->t_data, FirstCommandId);
 	HeapTupleHeaderSetXmax(row->t_data, InvalidTransactionId);
-	row->t_data->t_infomask |= HEAP_XMAX_INVALID;
 
-	/* An empty page may be new, and its initialization not in WAL. */
-	page = GenericXLogRegisterBuffer(record, buffer,
-									 is_empty ? GENERIC_XLOG_FULL_IMAGE : 0);
+	page = GenericXLogRegisterBuffer(
+		record, buffer, needs_full_image(buffer) ? GENERIC_XLOG_FULL_IMAGE : 0);
 	slot = PageAddItem(page, (Item) row->t_data, row->t_len, InvalidOffsetNumber, false,
 					   true);
 	if (slot == InvalidOffsetNumber)

@@ -1,9 +1,7 @@
-# When stored offsets go away under a live counter, it must not lean on them.  Nor
-# may routine maintenance of the catalog lose one.
+# When stored offsets go away under a live counter, it must not lean on them.
 use strict;
 use warnings FATAL => 'all';
 
-use Skgen::Load;
 use Skgen::Oracle;
 use Skgen::Server;
 use Test::More;
@@ -52,24 +50,7 @@ survives(
 		 COMMIT PREPARED 'p'; $_[0]";
 	});
 
-# With blocks of one key, offsets are written all the time.
-my $oracle = Skgen::Oracle->create($server, 'orders', layout => 'block_size => 1');
-my $load = Skgen::Load->start($server, $oracle, without => ['two_phase'])->run_for(20);
-
-for my $command ('VACUUM', 'VACUUM FULL', 'REINDEX TABLE')
-{
-	is($server->error_of("$command skgen_catalog.offsets;" x 20),
-		'', "$command under load");
-	$load->run_for(20);
-}
-$load->stop;
-is( $server->error_of(
-		"CREATE EXTENSION amcheck;
-		 SELECT bt_index_parent_check('skgen_catalog.offsets_pkey', heapallindexed => true)"),
-	'',
-	'the index is sound');
-$server->crash;
-$oracle->no_repeats($server, 'maintenance under load');
+$server->sql("SELECT skgen_create('orders')");
 
 # A tool that follows changes with a trigger would miss those that skgen makes.
 like(

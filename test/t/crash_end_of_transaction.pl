@@ -109,15 +109,18 @@ for (
 		"DROP EXTENSION IF EXISTS skgen;
 		 CREATE EXTENSION skgen;
 		 SELECT skgen_create('k');
+		 BEGIN; SELECT skgen_next('k', 7); ROLLBACK;
 		 BEGIN;
 		 SELECT skgen_next('k', 0);
 		 $ending", db => 'vanishing');
 	is( $server->sql(
-			'SELECT count(*) FROM skgen_catalog.offsets
-			 WHERE run_id NOT IN (SELECT run_id FROM skgen_catalog.keyspaces)',
+			'SELECT count(*) FROM (
+				 SELECT run_id FROM skgen_catalog.offsets UNION
+				 SELECT run_id FROM skgen_catalog.reservations EXCEPT
+				 SELECT run_id FROM skgen_catalog.keyspaces) AS strays',
 			db => 'vanishing'),
 		0,
-		"$name leaves no offset behind");
+		"$name leaves no row behind");
 }
 
 is( $server->error_of(

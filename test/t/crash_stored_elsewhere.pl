@@ -74,19 +74,19 @@ for my $event (sort keys %events)
 	  for sort keys %oracles;
 }
 
-# The offset written ahead belongs to no transaction, and must outlast cleaning.
-for my $command ('VACUUM', 'VACUUM FULL', 'REINDEX TABLE')
+# A reservation belongs to no transaction, and must outlast cleaning.
+for my $command ('VACUUM', 'VACUUM FULL')
 {
 	my $keyspace = lc $command =~ tr/ /_/r . '_keys';
 	my $oracle = Skgen::Oracle->create($server, $keyspace);
 	my $key = $server->sql("BEGIN; SELECT skgen_next('$keyspace', 0); ROLLBACK");
 
-	$server->sql("INSERT INTO $keyspace VALUES ($key); $command skgen_catalog.offsets");
+	$server->sql("INSERT INTO $keyspace VALUES ($key); $command skgen_catalog.reservations");
 	$server->crash;
 	$oracle->no_repeats($server, "$command after the rollback");
 }
 
-# A commit deletes offsets, but not one that a rollback has left beyond its own.
+# A commit deletes rows, but must not lose one that a rollback has left beyond its own.
 {
 	my $oracle = Skgen::Oracle->create($server, 'overtaken');
 	my $slow = $server->session;

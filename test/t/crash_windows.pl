@@ -156,8 +156,7 @@ survives_crash(
 		return;
 	});
 
-# A prepared transaction's offsets count before it ends, even where it could not
-# write ahead.
+# A prepared transaction's offsets count before it ends.
 {
 	my $oracle = Skgen::Oracle->create($server, 'prepared');
 

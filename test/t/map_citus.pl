@@ -16,20 +16,27 @@ for (
 	[ distributed => '', "create_distributed_table('TABLE', 'code')" ],
 	[ reference => '', "create_reference_table('TABLE')" ],
 	[ managed => '', "citus_add_local_table_to_metadata('TABLE')" ],
-	[ split => 'PARTITION BY RANGE (code)', "create_distributed_table('TABLE', 'code')" ])
+	[
+		split => 'PARTITION BY RANGE (code)',
+		"create_distributed_table('TABLE', 'code')"
+	])
 {
 	my ($table, $partitioning, $distribute) = @$_;
 	my $session = $coordinator->session;
 
 	# The session has mapped into the table before its rows are moved.
 	$session->sql(
-		"CREATE TABLE $table (id bigint DEFAULT skgen_next('k', 0), code int UNIQUE) $partitioning");
+		"CREATE TABLE $table (id bigint DEFAULT skgen_next('k', 0), code int UNIQUE) $partitioning"
+	);
 	$session->sql("CREATE TABLE rest PARTITION OF $table DEFAULT") if $partitioning;
-	$session->sql("INSERT INTO $table VALUES (-1, 0); SELECT skgen_map('$table', 'id', 0)");
+	$session->sql(
+		"INSERT INTO $table VALUES (-1, 0); SELECT skgen_map('$table', 'id', 0)");
 	$coordinator->sql('SELECT ' . $distribute =~ s/TABLE/$table/r);
 
-	is($session->sql($mapped =~ s/TABLE/$table/r), '10|30', "$table: a code keeps its key");
-	is($coordinator->sql("SELECT count(*) FROM $table"), 10, "$table: new rows are stored");
+	is($session->sql($mapped =~ s/TABLE/$table/r),
+		'10|30', "$table: a code keeps its key");
+	is($coordinator->sql("SELECT count(*) FROM $table"),
+		10, "$table: new rows are stored");
 }
 
 done_testing();

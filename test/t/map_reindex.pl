@@ -37,10 +37,14 @@ sub all_calls_work
 {
 	my ($when) = @_;
 
-	is_deeply([ map { $caller->sql($_) } @calls ], [ (1) x @calls ], "rows are found $when");
+	is_deeply(
+		[ map { $caller->sql($_) } @calls ],
+		[ (1) x @calls ],
+		"rows are found $when");
 	$new_rows++;
-	is($caller->sql("SELECT skgen_map('dim', 'id', 'new $new_rows')"),
-		$new_rows + 1, 'and inserted');
+	is( $caller->sql("SELECT skgen_map('dim', 'id', 'new $new_rows')"),
+		$new_rows + 1,
+		'and inserted');
 	return;
 }
 
@@ -92,7 +96,8 @@ is($server->sql('TABLE hinted'), '1|2', 'the form in the hint works');
 
 $server->sql('CREATE UNIQUE INDEX spare ON dim (code)');
 is($server->sql($calls[0]), 1, 'two equal indexes are one natural key');
-my $spare = $server->sql("SELECT 'spare'::regclass::oid; DROP INDEX spare; VACUUM pg_index");
+my $spare =
+  $server->sql("SELECT 'spare'::regclass::oid; DROP INDEX spare; VACUUM pg_index");
 like($server->error_of("SELECT skgen_map($spare, 'id', 'a')"),
 	qr/42P01/, 'an index that was dropped has no successor');
 

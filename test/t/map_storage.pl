@@ -50,10 +50,14 @@ for ([ plain => 0 ], [ other => 1 ], [ mixed => 1 ])
 	my ($table, $by_statement) = @$_;
 	my $log_size = -s $server->logfile;
 
-	is($server->sql("LOAD '$redirect'; SET debug_print_plan = on; " . keys_in($table)),
-		'{100,1,1,100}', "$table: rows are found and inserted");
-	is($server->log_contains(qr/SELECT id FROM (ONLY )?public\.$table /, $log_size) ? 1 : 0,
-		$by_statement, "$table: only the heap is read directly");
+	is( $server->sql("LOAD '$redirect'; SET debug_print_plan = on; " . keys_in($table)),
+		'{100,1,1,100}',
+		"$table: rows are found and inserted");
+	is( $server->log_contains(qr/SELECT id FROM (ONLY )?public\.$table /, $log_size)
+		? 1
+		: 0,
+		$by_statement,
+		"$table: only the heap is read directly");
 }
 
 like(
@@ -65,10 +69,12 @@ like(
 SKIP:
 {
 	skip 'TimescaleDB is not installed', 2
-	  unless $server->sql("SELECT 1 FROM pg_available_extensions WHERE name = 'timescaledb'");
+	  unless $server->sql(
+		"SELECT 1 FROM pg_available_extensions WHERE name = 'timescaledb'");
 
 	$server->append_conf('postgresql.conf',
-		"shared_preload_libraries = timescaledb\ntimescaledb.max_background_workers = 0");
+		"shared_preload_libraries = timescaledb\ntimescaledb.max_background_workers = 0"
+	);
 	$server->restart;
 	$server->sql(<<'END');
 CREATE EXTENSION timescaledb;
@@ -81,7 +87,8 @@ END
 		),
 		'{2,3,2,3}',
 		'a hypertable is searched in its chunks');
-	is($server->sql('SELECT count(DISTINCT tableoid) FROM hyper'), 2, 'and filled there');
+	is($server->sql('SELECT count(DISTINCT tableoid) FROM hyper'),
+		2, 'and filled there');
 }
 
 done_testing();

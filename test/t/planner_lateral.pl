@@ -98,7 +98,8 @@ for my $from (@working)
 {
 	is_deeply(
 		[
-			$server->sql("$count $from"), map { $loaded->sql("$_; $count $from") } @plans
+			$server->sql("$count $from"),
+			map { $loaded->sql("$_; $count $from") } @plans
 		],
 		[ ('500|500') x (1 + @plans) ],
 		"own keys: $from");
@@ -117,12 +118,14 @@ my $joined = "$count staged JOIN tenant USING (t), own_key(tenant.part) AS key";
 like($loaded->error_of($joined), $REFUSAL, "a user's function is refused too");
 for my $plan (@plans)
 {
-	like($server->error_of("$plan; SELECT 1 / (a = b)::int FROM ($joined) AS c (a, b)"),
+	like(
+		$server->error_of("$plan; SELECT 1 / (a = b)::int FROM ($joined) AS c (a, b)"),
 		qr/^\z|$REFUSAL/, "at first it has its own keys or is refused: $plan");
 }
 
 # Each way in which a plan can be older than the library.
-my $drawing = 'SELECT key FROM staged, own_key(t) AS key';
+my $drawing = 'SELECT key FROM staged, own_keys(t) AS key';
+like($server->sql("EXPLAIN $drawing"), qr/Memoize/, 'a new connection plans Memoize');
 for my $statements (
 	"INSERT INTO stored $drawing",
 	"CREATE TEMP TABLE stored AS $drawing",

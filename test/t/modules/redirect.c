@@ -26,8 +26,8 @@ plan_redirected(Query *query, const char *source, int options, ParamListInfo val
 		int ntypes = 0;
 
 		memcpy(name, "public.store", strlen("public.store"));
-		query = linitial(pg_analyze_and_rewrite_varparams(linitial(pg_parse_query(text)),
-														  text, &types, &ntypes, NULL));
+		query = linitial(pg_analyze_and_rewrite_varparams(
+			linitial(pg_parse_query(text)), text, &types, &ntypes, NULL));
 	}
 	return standard_planner(query, text, options, values);
 }

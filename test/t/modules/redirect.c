@@ -12,24 +12,26 @@
 
 PG_MODULE_MAGIC;
 
+#define SHELL "public.shell"
+
 PGDLLEXPORT void _PG_init(void);
 
 static PlannedStmt *
 plan_redirected(Query *query, const char *source, int options, ParamListInfo values)
 {
-	char *text = pstrdup(source != NULL ? source : "");
-	char *name = strstr(text, "public.shell");
+	const char *name = source != NULL ? strstr(source, SHELL) : NULL;
 
 	if (name != NULL)
 	{
 		Oid *types = NULL;
 		int ntypes = 0;
 
-		memcpy(name, "public.store", strlen("public.store"));
+		source = psprintf("%.*spublic.store%s", (int) (name - source), source,
+						  name + strlen(SHELL));
 		query = linitial(pg_analyze_and_rewrite_varparams(
-			linitial(pg_parse_query(text)), text, &types, &ntypes, NULL));
+			linitial(pg_parse_query(source)), source, &types, &ntypes, NULL));
 	}
-	return standard_planner(query, text, options, values);
+	return standard_planner(query, source, options, values);
 }
 
 void

@@ -38,7 +38,6 @@ static dshash_table *runs;
 static dshash_table *counters;
 static uint64 my_incarnation;
 static Oid tidied_for; /* the catalog at the last forget_dropped_runs() */
-static bool ran_out_of_memory;
 
 void
 counters_init(void)
@@ -314,7 +313,6 @@ find_or_insert(dshash_table *table, const void *key, bool *found)
 	}
 	PG_CATCH();
 	{
-		ran_out_of_memory = true;
 		shared_area_rethrow(caller);
 	}
 	PG_END_TRY();
@@ -325,11 +323,10 @@ find_or_insert(dshash_table *table, const void *key, bool *found)
 void
 counters_relieve_memory(void)
 {
-	if (ran_out_of_memory)
-	{
-		ran_out_of_memory = false;
+	static uint32 relieved;
+
+	if (counters != NULL && shared_area_ran_out(&relieved))
 		evict(false);
-	}
 }
 
 static int

@@ -44,6 +44,8 @@ typedef struct Anchor
 static Anchor *anchor;
 static dsa_area *dsa;
 
+static uint32 failures; /* to get memory, in this backend */
+
 static void
 init_anchor(void *memory)
 {
@@ -152,6 +154,16 @@ shared_area_attach(SharedArea *area, const char *name, size_t header_size, int n
 	MemoryContextSwitchTo(caller);
 }
 
+/* Has memory run out, in any area, since the caller last asked? */
+bool
+shared_area_ran_out(uint32 *known_failures)
+{
+	bool ran_out = *known_failures != failures;
+
+	*known_failures = failures;
+	return ran_out;
+}
+
 /* In PG_CATCH: if memory ran out, say what it was for. */
 void
 shared_area_rethrow(MemoryContext caller)
@@ -161,6 +173,7 @@ shared_area_rethrow(MemoryContext caller)
 	if (ERRCODE_TO_CATEGORY(geterrcode()) != ERRCODE_INSUFFICIENT_RESOURCES)
 		PG_RE_THROW();
 
+	failures++;
 	MemoryContextSwitchTo(caller);
 	cause = CopyErrorData();
 	FlushErrorState();

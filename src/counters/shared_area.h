@@ -30,6 +30,7 @@ typedef struct SharedArea
 
 extern void shared_area_attach(SharedArea *area, const char *name, size_t header_size,
 							   int ntables, const TableShape *shapes);
+extern bool shared_area_ran_out(uint32 *known_failures);
 extern NEVER_RETURNS void shared_area_rethrow(MemoryContext caller);
 
 #endif /* SKGEN_SHARED_AREA_H */

@@ -77,19 +77,25 @@ on_discarding(const Keyspace *keyspace)
 }
 
 static void
-on_transaction_event(XactEvent event, void *arg)
+settle_notes(XactEvent event)
 {
-	preparing = event == XACT_EVENT_PRE_PREPARE;
-	noted_arrival = false;
-	if (!ledger_has_own_notes())
-		return;
-
 	if (event == XACT_EVENT_COMMIT || event == XACT_EVENT_ABORT)
 		ledger_end_transaction(GetTopFullTransactionIdIfAny());
 	else if (event == XACT_EVENT_PRE_PREPARE)
 		prepared_store_notes();
 	else if (event == XACT_EVENT_PREPARE)
 		ledger_end_transaction(InvalidFullTransactionId);
+}
+
+static void
+on_transaction_event(XactEvent event, void *arg)
+{
+	preparing = event == XACT_EVENT_PRE_PREPARE;
+	noted_arrival = false;
+	if (ledger_has_own_notes())
+		settle_notes(event);
+	if (event == XACT_EVENT_ABORT)
+		ledger_relieve_memory();
 }
 
 void

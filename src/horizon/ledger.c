@@ -248,6 +248,24 @@ free_oldest_page(void)
 	return true;
 }
 
+static void
+keep_closed_pages(uint32 most)
+{
+	while (pg_atomic_read_u32(&ledger->closed_pages) > most)
+		if (!free_oldest_page())
+			break;
+}
+
+/* Call after an abort.  Draws matter more than old snapshots do. */
+void
+ledger_relieve_memory(void)
+{
+	static uint32 relieved;
+
+	if (ledger != NULL && shared_area_ran_out(&relieved))
+		keep_closed_pages(0);
+}
+
 /* Put a page after the last, which is NULL in a new log. */
 static pg_noinline LogPage *
 add_page(LogPage *last)
@@ -255,10 +273,7 @@ add_page(LogPage *last)
 	dsa_pointer pointer;
 	LogPage *page;
 
-	while (pg_atomic_read_u32(&ledger->closed_pages) > (uint32) history_kb / PAGE_KB)
-		if (!free_oldest_page())
-			break;
-
+	keep_closed_pages((uint32) history_kb / PAGE_KB);
 	pointer = allocate((size_t) PAGE_KB * 1024);
 	page = memset(address(pointer), 0, offsetof(LogPage, entries));
 	page->older = my_log->newest;

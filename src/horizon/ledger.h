@@ -44,6 +44,7 @@ extern Note ledger_note_draw(int64 keyspace_id, Counter *counter, KeyRange range
 extern bool ledger_has_own_notes(void);
 extern void ledger_visit_own(void (*visit)(Note note));
 extern void ledger_end_transaction(FullTransactionId xid);
+extern void ledger_relieve_memory(void);
 
 /* Reading.  These three return false if notes that they need have been forgotten. */
 extern bool ledger_visit_unseen(LedgerSearch *search, Snapshot snapshot);

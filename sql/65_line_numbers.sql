@@ -38,7 +38,13 @@ $$;
 COMMENT ON FUNCTION skgen_catalog.create_line_index(regclass, text[]) IS
 'Creates the index that line numbers need: a unique one where the table allows it.';
 
-CREATE OR REPLACE FUNCTION @extschema@.skgen_attach_line_numbers(tbl regclass, number_column text, parent_columns text[])
+CREATE FUNCTION skgen_catalog.count_lines(tbl regclass, number_column text) RETURNS void
+AS 'MODULE_PATHNAME', 'skgen_count_lines' LANGUAGE c STRICT;
+
+COMMENT ON FUNCTION skgen_catalog.count_lines(regclass, text) IS
+'Moves the series of a table''s line numbers past the lines that the table itself holds.';
+
+CREATE FUNCTION @extschema@.skgen_attach_line_numbers(tbl regclass, number_column text, parent_columns text[], series text)
 RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -65,12 +71,29 @@ BEGIN
             HINT = 'Partition the table by its parent columns.';
     END IF;
 
-    PERFORM skgen_catalog.create_trigger(tbl, ARRAY[number_column], sources, NULL, 'fill_line_number()');
+    PERFORM skgen_catalog.create_trigger(tbl, ARRAY[number_column], sources, NULL,
+                                         format('fill_line_number(%s)', quote_literal(series)));
 
     IF NOT skgen_catalog.has_line_index(tbl, number_column) THEN
         PERFORM skgen_catalog.create_line_index(tbl, sources || number_column);
     END IF;
+
+    PERFORM skgen_catalog.count_lines(member, number_column)
+    FROM (SELECT tbl UNION SELECT relid FROM pg_partition_tree(tbl)) AS tree (member)
+    WHERE series IS NOT NULL;
 END
+$$;
+
+COMMENT ON FUNCTION @extschema@.skgen_attach_line_numbers(regclass, text, text[], text) IS
+'Like the form without a series, but each parent is a scope of the series, so no number comes back after a delete.
+The series is used with the table owner''s right, and is first moved past the lines already there.
+Example: SELECT skgen_attach_line_numbers(''invoices'', ''number'', ARRAY[''tenant_id''], series => ''invoices'')';
+
+-- Not a default of the function above: users' functions may depend on this one of 1.0.0.
+CREATE OR REPLACE FUNCTION @extschema@.skgen_attach_line_numbers(tbl regclass, number_column text, parent_columns text[])
+RETURNS void
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT @extschema@.skgen_attach_line_numbers(tbl, number_column, parent_columns, NULL::text)
 $$;
 
 COMMENT ON FUNCTION @extschema@.skgen_attach_line_numbers(regclass, text, text[]) IS

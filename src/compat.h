@@ -39,6 +39,7 @@
 						  false)
 #else
 #define RelFileLocator RelFileNode
+#define RelFileLocatorEquals RelFileNodeEquals
 #define rd_locator rd_node
 #define rd_firstRelfilelocatorSubid rd_firstRelfilenodeSubid
 #define buffer_with_room(rel, size, map)                                               \

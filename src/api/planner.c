@@ -13,6 +13,7 @@
 #include "planner/copy_batching.h"
 #include "planner/early_plans.h"
 #include "planner/lateral.h"
+#include "series/updates.h"
 
 PG_FUNCTION_INFO_V1(skgen_draw_support);
 
@@ -53,10 +54,12 @@ skgen_draw_support(PG_FUNCTION_ARGS)
 	if (IsA(request, SupportRequestSimplify))
 	{
 		SupportRequestSimplify *simplify = (SupportRequestSimplify *) request;
+		Oid stand_ins = get_func_namespace(fcinfo->flinfo->fn_oid);
 
 		if (simplify->root == NULL)
-			PG_RETURN_POINTER(rewrite_for_copy(
-				simplify->fcall, get_func_namespace(fcinfo->flinfo->fn_oid)));
+			PG_RETURN_POINTER(rewrite_for_copy(simplify->fcall, stand_ins));
+		PG_RETURN_POINTER(
+			updates_rewrite(simplify->fcall, simplify->root->parse, stand_ins));
 	}
 	PG_RETURN_POINTER(NULL);
 }

@@ -6,19 +6,22 @@
 
 #include "access/table.h"
 #include "catalog/pg_inherits.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "rewrite/rewriteHandler.h"
+#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
 #include "columns/lookup.h"
 #include "integers.h"
-#include "lines/siblings.h"
+#include "lines/series_lines.h"
 
 PG_FUNCTION_INFO_V1(skgen_default_is_zero);
 PG_FUNCTION_INFO_V1(skgen_has_line_index);
+PG_FUNCTION_INFO_V1(skgen_count_lines);
 
 /* Does the default of a column, or of its domain, come to the constant 0? */
 Datum
@@ -96,4 +99,17 @@ skgen_has_line_index(PG_FUNCTION_ARGS)
 	found = line_index_find(attachment->table, table, attachment) != NULL;
 	table_close(table, AccessShareLock);
 	PG_RETURN_BOOL(found);
+}
+
+/* Row security does not hide a line from this, as it does not from numbering. */
+Datum
+skgen_count_lines(PG_FUNCTION_ARGS)
+{
+	const Attachment *attachment = attachment_from_arguments(fcinfo, true);
+
+	if (!has_privs_of_role(GetUserId(), table_owner(attachment_root(attachment))))
+		aclcheck_error(ACLCHECK_NOT_OWNER, OBJECT_TABLE, get_rel_name(attachment->table));
+	if (attachment->keyspace != NULL)
+		series_lines_count_stored(attachment);
+	PG_RETURN_VOID();
 }

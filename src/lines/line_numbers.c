@@ -8,6 +8,7 @@
 
 #include "columns/lookup.h"
 #include "columns/rows.h"
+#include "lines/series_lines.h"
 #include "lines/table_lines.h"
 
 /* What one statement keeps for one attachment of one table or partition. */
@@ -16,7 +17,10 @@ typedef struct LineTrigger
 	Siblings siblings;
 	IntegerColumn number;
 	ColumnValues parent;
+
+	/* One of these is NULL. */
 	TableLines *from_table;
+	SeriesLines *from_series;
 } LineTrigger;
 
 static LineTrigger *
@@ -28,8 +32,12 @@ prepare_trigger(const TriggerData *data)
 	siblings_init(&trigger->siblings, attachment, data->tg_relation);
 	integer_column_init(&trigger->number, attachment->table, attachment->key_column);
 	column_values_init(&trigger->parent, attachment->sources);
-	trigger->from_table =
-		table_lines_create(data, &trigger->siblings, &trigger->parent);
+	if (attachment->keyspace != NULL)
+		trigger->from_series =
+			series_lines_create(data, &trigger->siblings, &trigger->parent);
+	else
+		trigger->from_table =
+			table_lines_create(data, &trigger->siblings, &trigger->parent);
 	return trigger;
 }
 
@@ -46,12 +54,16 @@ static HeapTuple
 number_row(LineTrigger *trigger, HeapTuple tuple, TupleTableSlot *row)
 {
 	Relation table = trigger->siblings.table;
-	bool parent_changed = column_values_read(&trigger->parent, row);
-	AttrNumber null_column = null_parent_column(&trigger->parent);
+	bool parent_changed;
+	AttrNumber null_column;
 	int64 supplied = 0;
 	int64 number;
 	Datum value;
 
+	if (trigger->from_series != NULL)
+		series_lines_settle(trigger->from_series);
+	parent_changed = column_values_read(&trigger->parent, row);
+	null_column = null_parent_column(&trigger->parent);
 	integer_column_read(&trigger->number, row, &supplied);
 	if (null_column != InvalidAttrNumber)
 	{
@@ -71,7 +83,9 @@ number_row(LineTrigger *trigger, HeapTuple tuple, TupleTableSlot *row)
 		return tuple;
 	}
 
-	number = table_lines_claim(trigger->from_table, supplied, parent_changed);
+	number = trigger->from_series != NULL
+				 ? series_lines_claim(trigger->from_series, supplied, parent_changed)
+				 : table_lines_claim(trigger->from_table, supplied, parent_changed);
 	if (supplied != 0)
 		return tuple;
 	value = integer_column_datum(&trigger->number, table, number);

@@ -15,6 +15,9 @@
 #include "catalog/tables.h"
 #include "lines/stored_rows.h"
 
+/* Rows that have been numbered, in any of the backend's statements. */
+static uint64 rows_seen;
+
 /* Our own triggers only fill their columns, and fire before those that read them. */
 static bool
 may_change_line(const Trigger *trigger)
@@ -38,8 +41,8 @@ stored_rows_init(StoredRows *rows, const TriggerData *data)
 }
 
 /* Has the table had one insert, and no other change, since the last call? */
-bool
-stored_rows_grew_by_one(StoredRows *rows)
+static bool
+grew_by_one(StoredRows *rows)
 {
 	const PgStat_TableStatus *status = rows->table->pgstat_info;
 	const PgStat_TableXactStatus *counts = status != NULL ? status->trans : NULL;
@@ -54,4 +57,15 @@ stored_rows_grew_by_one(StoredRows *rows)
 	rows->changed = counts->tuples_updated + counts->tuples_deleted;
 	return rows->fires_last && rows->subtransaction == before.subtransaction &&
 		   rows->inserted == before.inserted + 1 && rows->changed == before.changed;
+}
+
+/* Call for each row.  Was the previous one stored as numbered, with no other since? */
+bool
+stored_rows_follow_last(StoredRows *rows)
+{
+	bool was_stored = grew_by_one(rows);
+	bool interrupted = rows->last_row != rows_seen;
+
+	rows->last_row = ++rows_seen;
+	return was_stored && !interrupted;
 }

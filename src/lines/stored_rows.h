@@ -13,12 +13,13 @@ typedef struct StoredRows
 	Relation table;
 	bool fires_last; /* no later trigger can change a row's parent or number */
 
+	uint64 last_row; /* rows_seen, as of this statement's previous row */
 	const PgStat_TableXactStatus *subtransaction;
 	PgStat_Counter inserted;
 	PgStat_Counter changed;
 } StoredRows;
 
 extern void stored_rows_init(StoredRows *rows, const TriggerData *data);
-extern bool stored_rows_grew_by_one(StoredRows *rows);
+extern bool stored_rows_follow_last(StoredRows *rows);
 
 #endif /* SKGEN_STORED_ROWS_H */

@@ -33,7 +33,6 @@ struct TableLines
 	ParentHasher *hasher;
 	LineLock *lock;
 
-	uint64 last_row; /* rows_seen, as of this statement's previous row */
 	StoredRows stored;
 
 	/*
@@ -42,9 +41,6 @@ struct TableLines
 	 */
 	ParentMemo *memo;
 };
-
-/* Rows that have come here, in any of the backend's statements. */
-static uint64 rows_seen;
 
 /* The current memory context must be one that ends with the statement. */
 TableLines *
@@ -110,17 +106,6 @@ lock_highest(TableLines *lines, bool parent_changed)
 	}
 }
 
-/* Was the previous row stored as numbered, with no other change since? */
-static bool
-follows_last_row(TableLines *lines)
-{
-	bool was_stored = stored_rows_grew_by_one(&lines->stored);
-	bool interrupted = lines->last_row != rows_seen;
-
-	lines->last_row = ++rows_seen;
-	return was_stored && !interrupted;
-}
-
 /*
  * The row's number, which is safe from other transactions until it is stored.
  * That is the supplied one unless it is 0.
@@ -128,7 +113,7 @@ follows_last_row(TableLines *lines)
 int64
 table_lines_claim(TableLines *lines, int64 supplied, bool parent_changed)
 {
-	bool in_sequence = follows_last_row(lines);
+	bool in_sequence = stored_rows_follow_last(&lines->stored);
 	int64 *remembered = NULL;
 	uint32 memo_hash;
 	int64 highest;
@@ -162,6 +147,6 @@ table_lines_claim(TableLines *lines, int64 supplied, bool parent_changed)
 void
 table_lines_pass_orphan(TableLines *lines)
 {
-	if (!follows_last_row(lines))
+	if (!stored_rows_follow_last(&lines->stored))
 		parent_memo_clear(lines->memo);
 }

@@ -49,6 +49,7 @@ struct SeriesLines
 	StoredRows stored;
 	RowInFlight latest; /* its count is NULL unless its number is yet to be settled */
 	int64 latest_number;
+	MemoryContextCallback at_statement_end;
 };
 
 static uint64 last_visitor;
@@ -103,6 +104,28 @@ parent_scopes_find(ParentScopes *scopes, bool parent_changed)
 	return scopes->count;
 }
 
+/* Is the statement's last number still waiting to be settled? */
+static bool
+latest_is_unsettled(const SeriesLines *lines)
+{
+	const Count *count = lines->latest.count;
+
+	return count != NULL && handle_is_current(&lines->scopes.handle, lines->scopes.owner) &&
+		   count->state.witness == lines->witness &&
+		   count->state.last == lines->latest_number;
+}
+
+/* No index can be read here, but the usual answer needs none. */
+static void
+settle_if_stored(void *argument)
+{
+	SeriesLines *lines = argument;
+
+	if (IsTransactionState() && latest_is_unsettled(lines) &&
+		stored_rows_include_last(&lines->stored))
+		count_settle(lines->latest.count, true);
+}
+
 /* The current memory context must be one that ends with the statement. */
 SeriesLines *
 series_lines_create(const TriggerData *data, Siblings *siblings,
@@ -117,6 +140,9 @@ series_lines_create(const TriggerData *data, Siblings *siblings,
 	stored_rows_init(&lines->stored, data);
 	if (!lines->stored.fires_last)
 		line_witness_watch(&lines->latest);
+	lines->at_statement_end =
+		(MemoryContextCallback){.func = settle_if_stored, .arg = lines};
+	MemoryContextRegisterResetCallback(CurrentMemoryContext, &lines->at_statement_end);
 	return lines;
 }
 
@@ -128,15 +154,13 @@ void
 series_lines_settle(SeriesLines *lines)
 {
 	bool surely_stored = stored_rows_follow_last(&lines->stored);
-	Count *count = lines->latest.count;
 
+	if (latest_is_unsettled(lines))
+		count_settle(lines->latest.count,
+					 surely_stored || line_was_stored(lines->siblings->own_index,
+													  lines->parent.columns.values,
+													  lines->latest_number));
 	lines->latest.count = NULL;
-	if (count == NULL || !handle_is_current(&lines->scopes.handle, lines->scopes.owner) ||
-		count->state.witness != lines->witness || count->state.last != lines->latest_number)
-		return;
-	count_settle(count, surely_stored || line_was_stored(lines->siblings->own_index,
-														 lines->parent.columns.values,
-														 lines->latest_number));
 }
 
 /* The parent's highest line.  One that is being changed matters only above "last". */
@@ -174,6 +198,9 @@ hold_parent(SeriesLines *lines, int64 supplied, bool parent_changed)
 		lines->visitor = ++last_visitor;
 	}
 
+	count = parent_scopes_find(&lines->scopes, parent_changed);
+	lines->parent.hash = count->hash;
+
 	/* A restore supplies its numbers, and must load on any server. */
 	if (supplied == 0 && !lines->is_local)
 	{
@@ -181,8 +208,6 @@ hold_parent(SeriesLines *lines, int64 supplied, bool parent_changed)
 		lines->is_local = true;
 	}
 
-	count = parent_scopes_find(&lines->scopes, parent_changed);
-	lines->parent.hash = count->hash;
 	if (count->last_visitor != lines->visitor || !count->state.held)
 	{
 		count_hold(count, PG_INT64_MIN, supplied == 0);

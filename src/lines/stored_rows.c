@@ -9,6 +9,7 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "catalog/pg_trigger.h"
 #include "utils/rel.h"
 
@@ -40,32 +41,47 @@ stored_rows_init(StoredRows *rows, const TriggerData *data)
 			rows->fires_last = false;
 }
 
-/* Has the table had one insert, and no other change, since the last call? */
-static bool
-grew_by_one(StoredRows *rows)
+/* Those of the current subtransaction. */
+static RowCounts
+read_counts(const PgStat_TableStatus *status)
 {
-	const PgStat_TableStatus *status = rows->table->pgstat_info;
-	const PgStat_TableXactStatus *counts = status != NULL ? status->trans : NULL;
-	StoredRows before = *rows;
-
-	rows->subtransaction = counts;
-	if (counts == NULL)
-		return false;
+	const PgStat_TableXactStatus *level = status != NULL ? status->trans : NULL;
+	RowCounts counts = {.subtransaction = GetCurrentSubTransactionId()};
 
 	/* A speculative insert that is taken back counts as a delete too. */
-	rows->inserted = counts->tuples_inserted;
-	rows->changed = counts->tuples_updated + counts->tuples_deleted;
-	return rows->fires_last && rows->subtransaction == before.subtransaction &&
-		   rows->inserted == before.inserted + 1 && rows->changed == before.changed;
+	if (level != NULL && level->nest_level == GetCurrentTransactionNestLevel())
+	{
+		counts.inserted = level->tuples_inserted;
+		counts.changed = level->tuples_updated + level->tuples_deleted;
+	}
+	return counts;
 }
 
-/* Call for each row.  Was the previous one stored as numbered, with no other since? */
+/*
+ * Was the last row stored as numbered, with no other change since?  The table may
+ * have been closed by now, but the transaction must be the same.
+ */
+bool
+stored_rows_include_last(const StoredRows *rows)
+{
+	RowCounts now = read_counts(rows->status);
+
+	return rows->fires_last && rows->last_row == rows_seen &&
+		   now.subtransaction == rows->before.subtransaction &&
+		   now.inserted == rows->before.inserted + 1 &&
+		   now.changed == rows->before.changed;
+}
+
+/* Call for each row.  Answers the same question of the one before it. */
 bool
 stored_rows_follow_last(StoredRows *rows)
 {
-	bool was_stored = grew_by_one(rows);
-	bool interrupted = rows->last_row != rows_seen;
+	bool follows;
 
+	rows->status =
+		pgstat_should_count_relation(rows->table) ? rows->table->pgstat_info : NULL;
+	follows = stored_rows_include_last(rows);
+	rows->before = read_counts(rows->status);
 	rows->last_row = ++rows_seen;
-	return was_stored && !interrupted;
+	return follows;
 }

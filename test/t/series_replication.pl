@@ -1,0 +1,133 @@
+# After a logical cutover a series goes on, or refuses.  It never starts again.
+use strict;
+use warnings FATAL => 'all';
+
+use Skgen::Series;
+use Skgen::Server;
+use Test::More;
+
+my $publisher = Skgen::Server->launch('publisher');
+my $subscriber = Skgen::Server->launch('subscriber',
+	conf => "max_logical_replication_workers = 16\nmax_worker_processes = 24\n"
+	  . "max_replication_slots = 30\nmax_sync_workers_per_subscription = 1");
+my $series = Skgen::Series->create($publisher, 'docs');
+my $address = $publisher->address;
+my $tables = 'TABLE docs, docs_lines';
+my $catalog = 'skgen_catalog.keyspaces, skgen_catalog.numbers';
+my $schema = $publisher->client(qw(pg_dump --schema-only postgres));
+
+$publisher->append_conf('postgresql.conf',
+	"max_replication_slots = 30\nmax_wal_senders = 20");
+$publisher->restart;
+
+# Each database of the subscriber: how it gets its schema, what is published, and how.
+my %complete = (
+	everything => [ 'schema', 'ALL TABLES' ],
+	inserts_only => [ 'migrations', "$tables, $catalog WITH (publish = 'insert')" ]);
+my %partial = (
+	no_catalog => [ 'migrations', $tables ],
+	no_numbers => [ 'schema', "$tables, skgen_catalog.keyspaces" ],
+	no_keyspaces => [ 'migrations', "$tables, skgen_catalog.numbers" ],
+	declared_only => [ 'schema', $tables ],
+	never_copied => [ 'migrations', "$tables, $catalog", 'copy_data = false' ],
+	stale => [ 'dump', $tables, 'copy_data = false' ]);
+my %all = (%complete, %partial, unrelated => [ 'migrations', 'TABLE other' ]);
+
+$publisher->sql($series->additions);
+my %seeds = (schema => $schema, dump => $publisher->client(qw(pg_dump postgres)));
+$publisher->sql('CREATE TABLE other (n int)');
+
+for my $db (sort keys %all)
+{
+	my ($seed, $published, @options) = @{ $all{$db} };
+	my $with = join ', ', 'synchronous_commit = local', @options;
+
+	$subscriber->sql("CREATE DATABASE $db");
+	$subscriber->sql(
+		($seeds{$seed} // 'CREATE EXTENSION skgen;') . 'CREATE TABLE public.other (n int)',
+		db => $db);
+	Skgen::Series->create($subscriber, 'docs', db => $db) if $seed eq 'migrations';
+	$subscriber->sql($series->additions, db => $db) if $db eq 'unrelated';
+	$publisher->sql("CREATE PUBLICATION $db FOR $published");
+	$subscriber->sql(
+		"CREATE SUBSCRIPTION $db CONNECTION '$address' PUBLICATION $db WITH ($with)",
+		db => $db);
+}
+$subscriber->wait_for("SELECT bool_and(srsubstate = 'r') FROM pg_subscription_rel",
+	db => $_)
+  for sort keys %all;
+
+$publisher->sql(
+	$series->additions
+	  . 'BEGIN; SAVEPOINT s;'
+	  . $series->additions
+	  . 'ROLLBACK TO s;'
+	  . $series->additions x 2
+	  . "PREPARE TRANSACTION 'p'; COMMIT PREPARED 'p'");
+my $end = $publisher->sql('SELECT pg_current_wal_flush_lsn()');
+$publisher->wait_for(
+	"SELECT count(*) = ${\ scalar keys %all} FROM pg_stat_replication WHERE replay_lsn >= '$end'"
+);
+
+$series->is_gapless($subscriber, 'in a series that was numbered before it subscribed',
+	db => 'unrelated');
+
+my $refusal = qr/55000: series "docs\w*" may have given.*HINT: .*skgen_advance_number/s;
+
+for my $db (sort keys %partial)
+{
+	like($subscriber->error_of($series->additions, db => $db), $refusal, "$db: refused");
+	$subscriber->sql("DROP SUBSCRIPTION $db", db => $db);
+	like($subscriber->error_of($_, db => $db), $refusal, "$db: also after the cutover")
+	  for "SELECT skgen_number('docs', 1)", 'INSERT INTO docs_lines VALUES (1)';
+}
+
+my $remedy = join ' ', map {
+	"SELECT skgen_advance_number('$_', max(number) + 1, scope) FROM $_ GROUP BY scope;"
+} qw(docs docs_lines);
+
+like($subscriber->error_of("BEGIN; $remedy ROLLBACK;" . $series->additions, db => 'stale'),
+	$refusal, 'a remedy that is rolled back is none');
+for my $db (qw(no_catalog declared_only stale))
+{
+	$subscriber->sql($remedy, db => $db);
+	$series->is_gapless($subscriber, "after the remedy: $db", db => $db);
+}
+is( $subscriber->sql(
+		"SELECT skgen_reset('docs'); SELECT skgen_number('docs', 1)",
+		db => 'no_numbers'),
+	"1\n1",
+	'a reset starts again, as asked');
+
+$subscriber->sql('DROP SUBSCRIPTION inserts_only', db => 'inserts_only');
+$series->is_gapless($subscriber, 'where only inserts were published',
+	db => 'inserts_only');
+
+# Two writers: the series belongs to the one that has partition 0.
+$subscriber->configure('skgen.local_partitions' => '1');
+like(
+	$subscriber->error_of($_, db => 'everything'),
+	qr/55000.*numbered by another server/,
+	"refused on the other server: $_")
+  for "SELECT skgen_number('docs', 1)", "SELECT skgen_advance_number('docs', 99, 1)",
+  'INSERT INTO docs_lines VALUES (1)';
+$publisher->configure('skgen.local_partitions' => '0');
+$series->is_gapless($publisher, 'on the server that has partition 0');
+$publisher->configure('skgen.local_partitions' => '');
+
+my $listing = 'SELECT string_agg(n::text, \' \' ORDER BY n::text) FROM skgen_numbers AS n';
+
+$publisher->sql(
+	"BEGIN; TRUNCATE docs; SELECT skgen_reset('docs');" . $series->additions . 'COMMIT');
+$subscriber->wait_for("SELECT ($listing) = \$\$${\ $publisher->sql($listing)}\$\$",
+	db => 'everything');
+$subscriber->sql('DROP SUBSCRIPTION everything', db => 'everything');
+$subscriber->configure('skgen.local_partitions' => '');
+$series->is_gapless($subscriber, 'after a reset and a cutover', db => 'everything');
+is( $subscriber->sql(
+		'SELECT count(*) FROM skgen_catalog.numbers WHERE note IS NULL',
+		db => 'everything'),
+	6,
+	'the subscriber keeps one row for each scope');
+
+done_testing;

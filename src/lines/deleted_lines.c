@@ -1,21 +1,22 @@
 /*
  * deleted_lines.c
- *		Searching past the lines that the transaction has deleted.
+ *		Searching past deleted lines.
  *
- * A deleted line stays in the index while its transaction is open.  To replace a
+ * A deleted line stays in the index while any snapshot may see it.  To replace a
  * parent's n lines one by one, each insert would pass them all on its way down to
  * the highest.  So a search that passes many leaves a ceiling, a number that none
- * of the parent's lines is above, and the next search starts there.
+ * of the parent's lines is above, and the transaction's next search starts there.
  *
  * A ceiling holds while no line appears above it unnoticed:
  *
  * - Our own inserts raise it.  Other transactions' wait for us, since to them the
- *   lines that we deleted are still the highest.
+ *   highest line is one that we inserted or deleted.
  * - An update of ours that makes index entries, or an insert that passes the trigger
  *   by, shows in the transaction's counts for the table.
  * - A rollback to a savepoint, which may bring lines back, and DDL have callbacks.
- * - Another transaction's update can move a line there.  A search starts one above
- *   the ceiling, so it meets such a line before that number is given again.
+ * - Another transaction's update can move a line there, and so can its insert if
+ *   ON CONFLICT dropped ours.  A search starts one above the ceiling, so it meets
+ *   such a line before that number is given again.
  *
  * In doubt we forget the ceilings, which costs one full search for each parent.
  */
@@ -194,7 +195,7 @@ deleted_lines_search(LineIndex *index, const LineParent *parent)
 		search = line_index_search(index, parent->columns.values, 0, PG_INT64_MAX);
 	}
 
-	if (search.own_deletions >= MANY_DELETIONS && !TransactionIdIsValid(search.rival))
+	if (search.deletions >= MANY_DELETIONS && !TransactionIdIsValid(search.rival))
 	{
 		if (ceilings == NULL)
 			ceilings = make_ceilings(index, parent);

@@ -1,6 +1,6 @@
 /*
  * deleted_lines.h
- *		Searching past the lines that the transaction has deleted.
+ *		Searching past deleted lines.
  */
 #ifndef SKGEN_DELETED_LINES_H
 #define SKGEN_DELETED_LINES_H

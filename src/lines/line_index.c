@@ -209,6 +209,7 @@ scan_down(LineIndex *lines, IndexScanDesc scan, LineSearch *search)
 			break;
 		}
 
+		search->deletions++;
 		deleter = deleter_of(lines->row);
 		if (TransactionIdIsCurrentTransactionId(deleter))
 			search->own_deletions++;

@@ -28,7 +28,8 @@ typedef struct LineSearch
 {
 	int64 highest;		 /* 0 if there is none */
 	TransactionId rival; /* the open transaction that is changing that row, if any */
-	int64 own_deletions; /* rows above it that this transaction has deleted */
+	int64 deletions;	 /* deleted rows that were passed on the way down to it */
+	int64 own_deletions; /* those of them that this transaction deleted */
 } LineSearch;
 
 extern LineIndex *line_index_find(Oid table, Relation fired_on,

@@ -21,6 +21,7 @@
 #include "utils/datum.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/multirangetypes.h"
 #include "utils/rangetypes.h"
 #include "utils/typcache.h"
 
@@ -36,6 +37,7 @@ typedef enum HashMethod
 	HASH_ELEMENTS,
 	HASH_FIELDS,
 	HASH_BOUNDS,
+	HASH_RANGES,
 	HASH_NOTHING, /* no way is known, so all values share a lock */
 } HashMethod;
 
@@ -89,6 +91,12 @@ make_hasher(Oid type_id, Oid collation)
 		hasher->method = HASH_BOUNDS;
 		hasher->parts =
 			list_make1(make_hasher(type->rngelemtype->type_id, type->rng_collation));
+	}
+	else if (type->typtype == TYPTYPE_MULTIRANGE)
+	{
+		hasher->method = HASH_RANGES;
+		hasher->parts =
+			list_make1(make_hasher(get_multirange_range(type->type_id), collation));
 	}
 	else if (type->typtype == TYPTYPE_COMPOSITE)
 	{
@@ -167,6 +175,17 @@ add_bounds(uint64 hash, const TypeHasher *hasher, Datum value)
 }
 
 static uint64
+add_ranges(uint64 hash, const TypeHasher *range, Datum value)
+{
+	MultirangeType *ranges = DatumGetMultirangeTypeP(value);
+
+	for (int i = 0; i < (int) ranges->rangeCount; i++)
+		hash = add_bounds(
+			hash, range, RangeTypePGetDatum(multirange_get_range(range->type, ranges, i)));
+	return hash;
+}
+
+static uint64
 add_value(uint64 hash, const TypeHasher *hasher, Datum value)
 {
 	int length = hasher->type->typlen;
@@ -195,6 +214,8 @@ add_value(uint64 hash, const TypeHasher *hasher, Datum value)
 			return add_fields(hash, hasher, value);
 		case HASH_BOUNDS:
 			return add_bounds(hash, hasher, value);
+		case HASH_RANGES:
+			return add_ranges(hash, linitial(hasher->parts), value);
 		case HASH_NOTHING:
 			break;
 	}

@@ -87,6 +87,7 @@ SELECT format('SELECT gives(locks_for(%L, %L), %L, %L)', type, ARRAY[a, b], lock
               format('%s %s and %s take %s lock(s)', type, a, b, locks))
 FROM (VALUES ('bigint', '4', '8589934598', 2), ('bigint', '-1', '0', 2), ('bigint[]', '{4}', '{8589934598}', 2),
              ('pair', '(4,1)', '(8589934598,1)', 2), ('int8range', '[4,)', '[8589934598,)', 2),
+             ('int8multirange', '{[4,)}', '{[8589934598,)}', 2), ('nummultirange', '{[1,2)}', '{[1.0,2)}', 1),
              ('timestamp', '2000-01-01 00:00:00.000004', '2000-01-01 02:23:09.934598', 2),
              ('pg_lsn', '0/4', '2/6', 2), ('money', '1', '2', 2), ('varbit', '10', '11', 2),
              ('numeric', '1', '1.0', 1), ('float8', '0', '-0', 1), ('bpchar', 'a', 'a  ', 1), ('interval', '1 day', '24 h', 1),

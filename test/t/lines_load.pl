@@ -89,6 +89,18 @@ is( $server->sql("SELECT indcheckxmin FROM pg_index WHERE indrelid = 'late'::reg
 is($old->sql('INSERT INTO late VALUES (1), (2) RETURNING line; COMMIT'),
 	"1\n9", 'and serves an older snapshot all the same');
 
+# Under that kind of snapshot, lines stay in the index after their delete has committed.
+$server->sql('INSERT INTO late SELECT 3 FROM generate_series(1, 1000)');
+$old->sql('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1');
+cmp_ok($server->sql(<<'END'), '<', 40 * 1000, 'refilling a parent then takes linear time');
+DELETE FROM late WHERE doc = 3;
+SELECT pg_stat_force_next_flush() AS ignored \gset
+BEGIN;
+DO $$ BEGIN FOR n IN 1..1000 LOOP INSERT INTO late VALUES (3); END LOOP; END $$;
+SELECT pg_stat_get_xact_tuples_returned('late_doc_line_idx'::regclass);
+END
+$old->sql('COMMIT');
+
 # Hold one insert between the trigger and the index, where only the lock protects it.
 $server->sql(<<'END');
 TRUNCATE lines;

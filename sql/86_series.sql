@@ -77,5 +77,3 @@ SELECT k.keyspace, n.scope, n.last_number
 FROM skgen_catalog.list_keyspaces() AS k, skgen_catalog.list_numbers(k.keyspace) AS n;
 COMMENT ON VIEW @extschema@.skgen_numbers IS
 'The last number of each scope, in the series that you may number from.';
-
-GRANT SELECT ON @extschema@.skgen_numbers TO PUBLIC;

@@ -15,6 +15,7 @@
 #include "draw/commit.h"
 #include "draw/local_partitions.h"
 #include "horizon/horizon.h"
+#include "series/series.h"
 
 PG_MODULE_MAGIC;
 
@@ -34,5 +35,6 @@ _PG_init(void)
 	planner_init();
 	ordered_batch_init();
 	when_clause_init();
+	series_init();
 	MarkGUCPrefixReserved("skgen");
 }

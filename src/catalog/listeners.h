@@ -20,6 +20,9 @@ typedef struct KeyspaceListener
 	/* Afterwards.  "before" is NULL if it was created, and "after" if dropped. */
 	void (*changed)(const Keyspace *before, const Keyspace *after);
 
+	/* It had only a declaration, and its first use here has stored its row. */
+	void (*first_used)(const Keyspace *keyspace);
+
 	/* It was created or grown, perhaps over keys that tables hold already. */
 	void (*ranges_added)(const Keyspace *keyspace);
 

@@ -256,14 +256,15 @@ catalog_scan_visible(CatalogScan *scan, ScanDirection direction)
 	return row;
 }
 
-/* Delete a visible row, unless someone else is at it.  Never waits. */
-void
+/*
+ * Delete a visible row, unless someone else is at it, who is then named in
+ * scan->failure.  Never waits.
+ */
+TM_Result
 catalog_scan_delete(CatalogScan *scan, HeapTuple row)
 {
-	TM_FailureData ignored;
-
-	(void) heap_delete(scan->table, &row->t_self, GetCurrentCommandId(true),
-					   InvalidSnapshot, false, &ignored, false);
+	return heap_delete(scan->table, &row->t_self, GetCurrentCommandId(true),
+					   InvalidSnapshot, false, &scan->failure, false);
 }
 
 /*

@@ -6,6 +6,7 @@
 #define SKGEN_TABLES_H
 
 #include "access/genam.h"
+#include "access/tableam.h"
 #include "utils/rel.h"
 #include "utils/snapshot.h"
 
@@ -39,6 +40,7 @@ typedef struct CatalogScan
 	SysScanDesc rows;
 	Snapshot now;
 	SnapshotData undead;
+	TM_FailureData failure;
 } CatalogScan;
 
 extern Oid catalog_schema(const char *name);
@@ -56,7 +58,7 @@ extern void catalog_scan_begin(CatalogScan *scan, CatalogTable *table, LOCKMODE 
 extern HeapTuple catalog_scan_any(CatalogScan *scan, ScanDirection direction);
 extern bool catalog_scan_is_visible(CatalogScan *scan);
 extern HeapTuple catalog_scan_visible(CatalogScan *scan, ScanDirection direction);
-extern void catalog_scan_delete(CatalogScan *scan, HeapTuple row);
+extern TM_Result catalog_scan_delete(CatalogScan *scan, HeapTuple row);
 extern void catalog_scan_update(CatalogScan *scan, HeapTuple row, Datum *values,
 								bool *nulls);
 extern void catalog_scan_end(CatalogScan *scan);

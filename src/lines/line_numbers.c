@@ -6,6 +6,7 @@
 
 #include "utils/rel.h"
 
+#include "catalog/keyspace_row.h"
 #include "columns/lookup.h"
 #include "columns/rows.h"
 #include "lines/series_lines.h"
@@ -29,6 +30,8 @@ prepare_trigger(const TriggerData *data)
 	const Attachment *attachment = attachment_being_fired(data, true);
 	LineTrigger *trigger = palloc0(sizeof(LineTrigger));
 
+	/* Until the update, connections with the library of 1.0.0 take other locks. */
+	catalog_require_current();
 	siblings_init(&trigger->siblings, attachment, data->tg_relation);
 	integer_column_init(&trigger->number, attachment->table, attachment->key_column);
 	column_values_init(&trigger->parent, attachment->sources);

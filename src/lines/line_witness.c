@@ -9,6 +9,7 @@
 #include "postgres.h"
 
 #include "access/relation.h"
+#include "storage/bufmgr.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
@@ -83,6 +84,17 @@ parent_of(const Count *count, Relation table, List *columns)
 	return parent;
 }
 
+/* TRUNCATE gives a table another file, unless this transaction made the one it has. */
+static bool
+may_have_lost_rows(Relation table, const LineWitness *line)
+{
+	bool file_is_new = table->rd_createSubid != InvalidSubTransactionId ||
+					   table->rd_firstRelfilelocatorSubid != InvalidSubTransactionId;
+
+	return !RelFileLocatorEquals(table->rd_locator, line->file) ||
+		   (file_is_new && RelationGetNumberOfBlocks(table) == 0);
+}
+
 /* The transaction may have dropped, emptied or rewritten the table since. */
 static bool
 saw_stored(const Witness *witness, const Count *count)
@@ -95,7 +107,7 @@ saw_stored(const Witness *witness, const Count *count)
 
 	if (table == NULL)
 		return true;
-	if (RelFileLocatorEquals(table->rd_locator, line->file) && !is_in_flight(count))
+	if (!may_have_lost_rows(table, line) && !is_in_flight(count))
 		index = line_index_find(attachment->table, table, attachment);
 	stored = index == NULL ||
 			 line_was_stored(index, parent_of(count, table, attachment->sources),

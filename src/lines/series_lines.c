@@ -49,6 +49,7 @@ struct SeriesLines
 	StoredRows stored;
 	RowInFlight latest; /* its count is NULL unless its number is yet to be settled */
 	int64 latest_number;
+	TransactionId latest_transaction; /* skgen_map keeps a trigger for many */
 	MemoryContextCallback at_statement_end;
 };
 
@@ -110,7 +111,7 @@ latest_is_unsettled(const SeriesLines *lines)
 {
 	const Count *count = lines->latest.count;
 
-	return count != NULL && handle_is_current(&lines->scopes.handle, lines->scopes.owner) &&
+	return count != NULL && lines->latest_transaction == GetTopTransactionIdIfAny() &&
 		   count->state.witness == lines->witness &&
 		   count->state.last == lines->latest_number;
 }
@@ -236,6 +237,7 @@ series_lines_claim(SeriesLines *lines, int64 supplied, bool parent_changed)
 		count_await_row(count, lines->witness, before);
 		lines->latest.count = count;
 		lines->latest_number = number;
+		lines->latest_transaction = GetTopTransactionId();
 	}
 	return number;
 }

@@ -246,8 +246,6 @@ count_hold(Count *count, int64 at_least, bool for_next)
 	if (!count->state.held)
 	{
 		written_table = catalog_relid(&numbers_table);
-		if (!count->series->has_row)
-			keyspace_store_at_commit(count->series);
 		take_scope(count, at_least, for_next);
 	}
 	count->state.last = Max(count->state.last, at_least);
@@ -324,8 +322,6 @@ store_all(void)
 		{
 			series = count->series;
 			ended = has_ended(series);
-			if (!ended && !series->has_row)
-				notes_begin(series);
 		}
 		count->state.may_count = false;
 		if (count->state.held && !ended)

@@ -10,7 +10,7 @@
  */
 #include "postgres.h"
 
-#include "access/heapam.h"
+#include "access/htup_details.h"
 #include "access/xact.h"
 #include "catalog/pg_type.h"
 #include "common/pg_prng.h"
@@ -151,7 +151,6 @@ number_row_take(NumberRow *row, TransactionId *rival)
 	while ((tuple = catalog_scan_any(&scan, BackwardScanDirection)) != NULL)
 	{
 		NumberRow found = number_row_read(tuple, RelationGetDescr(scan.table));
-		TM_FailureData ignored;
 
 		if (found.note != NULL || !scope_equals(found.scope, row->scope))
 			continue;
@@ -163,10 +162,11 @@ number_row_take(NumberRow *row, TransactionId *rival)
 		}
 		if (catalog_scan_is_visible(&scan))
 		{
-			result = heap_delete(scan.table, &tuple->t_self, GetCurrentCommandId(true),
-								 InvalidSnapshot, true, &ignored, false);
+			result = catalog_scan_delete(&scan, tuple);
 			if (result == TM_Ok)
 				row->last_number = found.last_number;
+			else if (result == TM_BeingModified)
+				*rival = scan.failure.xmax;
 			else if (result == TM_SelfModified)
 				CommandCounterIncrement();
 			break;

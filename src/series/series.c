@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "arguments.h"
+#include "catalog/first_use.h"
 #include "catalog/listeners.h"
 #include "citus/citus.h"
 #include "draw/lifecycle.h"
@@ -24,6 +25,9 @@ skgen_create_series(PG_FUNCTION_ARGS)
 
 	series.kind = KIND_SERIES;
 	series.minimum_value = required_int64_arg(fcinfo, 1, "first_number");
+	if (series.minimum_value == PG_INT64_MIN)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("first_number must be above the smallest bigint"));
 
 	rights_require_writable("create", series.name);
 	rights_require_create();
@@ -40,6 +44,7 @@ series_open(KeyspaceHandle *handle, const char *name, Oid role)
 
 	rights_require_writable("number from", name);
 	keyspace_require_series(handle_open(&opened, name, role, RIGHT_DRAW, DrawLock));
+	keyspace_store_at_commit(opened.keyspace);
 	*handle = opened;
 	return handle->keyspace;
 }
@@ -66,6 +71,13 @@ on_changed(const Keyspace *before, const Keyspace *after)
 }
 
 static void
+on_first_use(const Keyspace *keyspace)
+{
+	if (keyspace->kind == KIND_SERIES)
+		notes_begin(keyspace);
+}
+
+static void
 on_discarding(const Keyspace *keyspace)
 {
 	if (keyspace->kind != KIND_SERIES)
@@ -87,7 +99,7 @@ void
 series_init(void)
 {
 	static const KeyspaceListener listener = {
-		.changed = on_changed, .discarding = on_discarding, .was_used = was_used};
+		.changed = on_changed, .first_used = on_first_use, .discarding = on_discarding, .was_used = was_used};
 
 	keyspace_listen(&listener);
 	counts_init();

@@ -9,7 +9,7 @@ setup
 	CREATE TABLE invoice (id int PRIMARY KEY, number bigint CHECK (number > 0), note text);
 	INSERT INTO invoice VALUES (1);
 	CREATE TABLE lines (doc int, line int, sku text UNIQUE, PRIMARY KEY (doc, line));
-	SELECT FROM skgen_attach_line_numbers('lines', 'line', '{doc}', 's');
+	SELECT FROM skgen_attach_line_numbers('lines', 'line', ARRAY['doc'], 's');
 }
 
 teardown
@@ -69,8 +69,8 @@ permutation b_one b_repeatable a_one a_two a_commit b_list b_one b_list b_commit
 permutation b_serializable a_many a_one b_one a_one a_commit b_commit
 
 # Scopes taken in opposite orders deadlock, and the survivor has no gap.
-permutation b_begin a_one b_two a_two b_one(*) b_commit a_commit
-permutation b_begin a_many a_one b_two a_two b_one(*) b_commit a_commit
+permutation b_begin a_one b_two a_two(b_one) b_one(*) b_commit a_commit
+permutation b_begin a_many a_one b_two a_two(b_one) b_one(*) b_commit a_commit
 
 # A reset waits for those who have numbered.
 permutation a_one b_reset a_one a_commit b_one

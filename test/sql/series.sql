@@ -2,7 +2,9 @@
 \set ECHO none
 \i test/begin.psql
 
-SELECT FROM skgen_create_series('s'), skgen_create_series('zero', first_number => 0), skgen_create('keys');
+SELECT FROM skgen_create_series('s');
+SELECT FROM skgen_create_series('zero', first_number => 0);
+SELECT FROM skgen_create('keys');
 CREATE VIEW listed AS SELECT string_agg(keyspace || scope::text || last_number, ' ' ORDER BY keyspace, scope) FROM skgen_numbers;
 
 SELECT gives(array_agg(skgen_number('s', n % 2)), '{1,1,2,2,3}', 'each scope has its own numbers') FROM generate_series(1, 5) AS n;
@@ -54,7 +56,9 @@ SELECT is_empty($$SELECT FROM skgen_partitions WHERE keyspace = 's'$$, 'a series
 -- Advancing.
 SELECT gives(skgen_reset('s'), '1', 'skgen_reset returns the first number');
 SELECT FROM skgen_drop('zero');
-SELECT FROM skgen_advance_number('s', 100, 'a'), skgen_advance_number('s', 7), skgen_advance_number('s', -9223372036854775808, 'b');
+SELECT FROM skgen_advance_number('s', 100, 'a');
+SELECT FROM skgen_advance_number('s', 7);
+SELECT FROM skgen_advance_number('s', -9223372036854775808, 'b');
 SELECT FROM skgen_advance_number('s', 50, 'a');
 SELECT is((TABLE listed), 's{}6 s{a}99', 'a scope moves forward, never back');
 SELECT FROM skgen_advance_number('s', 9223372036854775807, 'end');
@@ -68,9 +72,11 @@ ROLLBACK;
 BEGIN;
 SELECT gives(ARRAY[skgen_number('s', 1), skgen_number('s', 1)], '{1,2}', 'a rollback hands numbers back');
 SAVEPOINT outer_one;
-SELECT FROM skgen_number('s', 1), skgen_number('s', 2);
+SELECT FROM skgen_number('s', 1);
+SELECT FROM skgen_number('s', 2);
 SAVEPOINT inner_one;
-SELECT FROM skgen_number('s', 1), skgen_number('s', 2);
+SELECT FROM skgen_number('s', 1);
+SELECT FROM skgen_number('s', 2);
 RELEASE inner_one;
 SELECT FROM skgen_reset('s'), skgen_number('s', 3);
 ROLLBACK TO outer_one;

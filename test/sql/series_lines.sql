@@ -89,7 +89,7 @@ SELECT FROM setseed(0.25);
 SELECT format('INSERT INTO mixed (doc, side, sku) SELECT doc, (random() < %s)::int, meddle(doc, n)
                FROM (SELECT (random() * %s)::int AS doc, generate_series(1, 600) AS n) AS s ON CONFLICT DO NOTHING', share, parents)
 FROM unnest('{0,0.5}'::float[]) AS share, unnest('{0,3,200}'::int[]) AS parents \gexec
-SELECT set_eq($$SELECT scope[1]::int, last_number, last_number FROM skgen_numbers WHERE keyspace = 'mixed'$$,
+SELECT set_eq($$SELECT scope[1]::int, last_number, last_number AS numbers FROM skgen_numbers WHERE keyspace = 'mixed'$$,
               'SELECT doc, max(line), count(DISTINCT line) FROM mixed GROUP BY doc HAVING count(*) = max(line)', 'each parent has 1..N');
 
 -- Triggers that fire after ours.
@@ -115,7 +115,9 @@ SELECT FROM skgen_reset('s');
 SELECT gives(ARRAY[add_line(1), add_line(9)], '{1,2}', 'after a reset, a parent goes on from its stored lines');
 
 CREATE TABLE t (doc int, price numeric, line int);
-SELECT FROM skgen_create('keys'), skgen_create_series('zero', 0), skgen_create_series('thousand', 1000);
+SELECT FROM skgen_create('keys');
+SELECT FROM skgen_create_series('zero', 0);
+SELECT FROM skgen_create_series('thousand', 1000);
 RESET ROLE;
 SELECT FROM skgen_create_series('theirs');
 SET ROLE regress_owner;

@@ -23,9 +23,12 @@ COMMENT ON FUNCTION skgen_catalog.numbers_trigger IS
 
 CREATE TRIGGER skgen_admit BEFORE INSERT ON skgen_catalog.numbers
     FOR EACH ROW EXECUTE FUNCTION skgen_catalog.numbers_trigger();
+CREATE TRIGGER skgen_begin_again AFTER DELETE OR TRUNCATE ON skgen_catalog.numbers
+    EXECUTE FUNCTION skgen_catalog.numbers_trigger();
 CREATE TRIGGER skgen_forget BEFORE UPDATE OR DELETE OR TRUNCATE ON skgen_catalog.numbers
     EXECUTE FUNCTION skgen_catalog.numbers_trigger();
-ALTER TABLE skgen_catalog.numbers ENABLE ALWAYS TRIGGER skgen_admit, ENABLE ALWAYS TRIGGER skgen_forget;
+ALTER TABLE skgen_catalog.numbers
+    ENABLE ALWAYS TRIGGER skgen_admit, ENABLE ALWAYS TRIGGER skgen_begin_again, ENABLE ALWAYS TRIGGER skgen_forget;
 
 CREATE FUNCTION skgen_catalog.doubt_series() RETURNS event_trigger
     LANGUAGE c AS 'MODULE_PATHNAME', 'skgen_doubt_series';

@@ -59,7 +59,7 @@ store(Oid declaration)
 	{
 		PushActiveSnapshot(GetTransactionSnapshot());
 		keyspace_write_row(keyspace);
-		NOTIFY_LISTENERS(first_used, keyspace);
+		NOTIFY_LISTENERS(run_begun, keyspace);
 		PopActiveSnapshot();
 	}
 }

@@ -20,8 +20,8 @@ typedef struct KeyspaceListener
 	/* Afterwards.  "before" is NULL if it was created, and "after" if dropped. */
 	void (*changed)(const Keyspace *before, const Keyspace *after);
 
-	/* It had only a declaration, and its first use here has stored its row. */
-	void (*first_used)(const Keyspace *keyspace);
+	/* The row of a run that began here, and did not arrive, has been stored. */
+	void (*run_begun)(const Keyspace *keyspace);
 
 	/* It was created or grown, perhaps over keys that tables hold already. */
 	void (*ranges_added)(const Keyspace *keyspace);

@@ -59,7 +59,10 @@ keyspace_store(Keyspace *keyspace)
 	keyspace_write_row(keyspace);
 	declaration_write(keyspace);
 	if (run_is_new)
+	{
 		claims_on_run(keyspace)->is_new = true;
+		NOTIFY_LISTENERS(run_begun, keyspace);
+	}
 }
 
 /* A run from elsewhere may have been here before, and its counters outlived its

@@ -50,7 +50,20 @@ admit(HeapTuple tuple, TupleDesc columns)
 			   : tuple;
 }
 
-/* Before each row's insert, and before an UPDATE, DELETE or TRUNCATE statement. */
+static void
+for_each_series(void (*action)(const Keyspace *series))
+{
+	ListCell *cell;
+
+	foreach (cell, keyspace_list())
+		if (((const Keyspace *) lfirst(cell))->kind == KIND_SERIES)
+			action(lfirst(cell));
+}
+
+/*
+ * Before each row's insert, and around an UPDATE, DELETE or TRUNCATE statement.  When
+ * a test cleaner empties the table, each series remains, unused.
+ */
 Datum
 skgen_numbers_trigger(PG_FUNCTION_ARGS)
 {
@@ -63,6 +76,8 @@ skgen_numbers_trigger(PG_FUNCTION_ARGS)
 	LockRelation(trigger->tg_relation, AccessExclusiveLock);
 	counts_let_go();
 	notes_announce_change();
+	if (TRIGGER_FIRED_AFTER(trigger->tg_event))
+		for_each_series(notes_begin);
 	return PointerGetDatum(NULL);
 }
 
@@ -70,15 +85,11 @@ skgen_numbers_trigger(PG_FUNCTION_ARGS)
 Datum
 skgen_doubt_series(PG_FUNCTION_ARGS)
 {
-	ListCell *cell;
-
 	if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
 		ereport(ERROR, errcode(ERRCODE_E_R_I_E_EVENT_TRIGGER_PROTOCOL_VIOLATED),
 				errmsg("function must be called as an event trigger"));
 
 	if (subscriptions_lack_numbers())
-		foreach (cell, keyspace_list())
-			if (((const Keyspace *) lfirst(cell))->kind == KIND_SERIES)
-				notes_doubt(lfirst(cell));
+		for_each_series(notes_doubt);
 	PG_RETURN_VOID();
 }

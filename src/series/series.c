@@ -57,21 +57,17 @@ series_require_local(const Keyspace *series)
 	citus_commit_atomically(series);
 }
 
+/* A reset asks for numbers to start again, whoever has given them. */
 static void
 on_changed(const Keyspace *before, const Keyspace *after)
 {
-	if (after == NULL || after->kind != KIND_SERIES || !after->has_row)
-		return;
-	if (before == NULL || !before->has_row || before->run_id != after->run_id)
-		notes_begin(after);
-
-	/* A reset asks for numbers to start again, whoever has given them. */
-	if (before != NULL && before->run_id != after->run_id)
+	if (before != NULL && after != NULL && after->kind == KIND_SERIES &&
+		before->run_id != after->run_id)
 		notes_vouch(after);
 }
 
 static void
-on_first_use(const Keyspace *keyspace)
+on_run_begun(const Keyspace *keyspace)
 {
 	if (keyspace->kind == KIND_SERIES)
 		notes_begin(keyspace);
@@ -99,7 +95,7 @@ void
 series_init(void)
 {
 	static const KeyspaceListener listener = {
-		.changed = on_changed, .first_used = on_first_use, .discarding = on_discarding, .was_used = was_used};
+		.changed = on_changed, .run_begun = on_run_begun, .discarding = on_discarding, .was_used = was_used};
 
 	keyspace_listen(&listener);
 	counts_init();

@@ -89,17 +89,20 @@ $server->sql(
 	db => 'empty');
 is($server->sql($next_gone, db => 'empty'), 7000, 'a schema-only copy starts afresh');
 $series->is_gapless($server, 'in it', db => 'empty');
-like($server->error_of("\\i $data", db => 'empty'),
+my $catalog = dumped('catalog', qw(--data-only --table=skgen_catalog.keyspaces));
+like($server->error_of("\\i $catalog", db => 'empty'),
 	qr/42710/, 'and once it has numbered, the original does not replace it');
 
 my $resident = $server->session(db => 'empty');
-$resident->sql($series->additions);
-$server->sql(
-	"SELECT format('TRUNCATE %s', string_agg(oid::regclass::text, ', ')) FROM pg_class
-	 WHERE relkind = 'r' AND relnamespace::regnamespace::text IN ('public', 'skgen_catalog') \\gexec",
-	db => 'empty');
-$resident->sql($series->additions);
-$series->is_gapless($server, 'after every table is truncated', db => 'empty');
+my @tables = qw(docs docs_lines skgen_catalog.keyspaces skgen_catalog.numbers);
+
+for my $cleaner ('TRUNCATE ' . join(', ', @tables), join '; ', map { "DELETE FROM $_" } @tables)
+{
+	$resident->sql($series->additions);
+	$server->sql($cleaner, db => 'empty');
+	$resident->sql($series->additions);
+	$series->is_gapless($server, "after $cleaner", db => 'empty');
+}
 
 $server->sql('CREATE DATABASE partial');
 $server->client(@psql,

@@ -15,6 +15,7 @@
 #include "common/hashfn.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
+#include "tcop/pquery.h"
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 
@@ -75,6 +76,17 @@ static MemoryContext row_context;
 
 /* The counts have been stored, yet another extension's callback may still number. */
 static bool committing;
+static bool callback_has_run;
+
+/*
+ * Will our callback not come again before the commit?  Nor does it come if such a
+ * callback loaded the library, which shows in that no statement is running.
+ */
+static bool
+must_store_at_once(void)
+{
+	return committing || (!callback_has_run && ActivePortal == NULL);
+}
 
 /* The caller holds DrawLock on the series.  The scope is not taken yet. */
 Count *
@@ -249,7 +261,7 @@ count_hold(Count *count, int64 at_least, bool for_next)
 		take_scope(count, at_least, for_next);
 	}
 	count->state.last = Max(count->state.last, at_least);
-	if (committing && !for_next)
+	if (!for_next && must_store_at_once())
 		store(count);
 }
 
@@ -266,8 +278,8 @@ count_next_slowly(Count *count)
 				errhint("Number in another scope."));
 
 	count->state.last++;
-	count->state.may_count = !committing;
-	if (committing)
+	count->state.may_count = !must_store_at_once();
+	if (!count->state.may_count)
 		store(count);
 	return count->state.last;
 }
@@ -337,6 +349,7 @@ static void
 on_transaction_event(XactEvent event, void *arg)
 {
 	committing = event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE;
+	callback_has_run = true;
 	if (entries == NULL)
 		return;
 

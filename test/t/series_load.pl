@@ -3,6 +3,7 @@
 use strict;
 use warnings FATAL => 'all';
 
+use Cwd qw(abs_path);
 use IPC::Run;
 use PostgreSQL::Test::Utils;
 use Skgen::Series;
@@ -100,8 +101,19 @@ for my $case ([ COMMIT => 3 ], [ ROLLBACK => 1 ])
 	is($first->result . $last->result, "$next$next", "and $end PREPARED leaves no gap");
 }
 
-# A hundred times what the lock table holds; "make soak" takes a million.
-my $scopes = $ENV{SERIES_SCOPES} // 100_000;
+# Another extension's callback numbers after ours has run, or is the first to load us.
+my $late_hook = abs_path('test/t/modules/late_hook.so');
+
+for my $earlier ($series->additions, '')
+{
+	$server->sql(
+		"LOAD '$late_hook'; BEGIN; $earlier
+		 SET LOCAL late_hook.statement = \$\$${\ $series->additions}\$\$; COMMIT");
+	$series->is_gapless($server, 'after numbers were taken during a commit');
+}
+
+# Far more than the lock table holds.  The soak takes a million.
+my $scopes = $ENV{SCOPES} // 200_000;
 my $loader = $server->session;
 
 $server->sql("SELECT skgen_create_series('many')");

@@ -9,7 +9,7 @@ use Test::More;
 my $server = Skgen::Server->launch('manual');
 $server->sql('CREATE ROLE reader LOGIN; GRANT CREATE ON SCHEMA public TO reader');
 
-for my $page (qw(docs/line-numbers.md docs/gapless-numbers.md))
+for my $page (qw(docs/gapless-numbers.md docs/line-numbers.md))
 {
 	my $text = slurp_file($page);
 	my $sql = join '', $text =~ /^```sql\n(.*?)^```/msg;

@@ -29,12 +29,16 @@ BEGIN
     LOOP
         IF command.object_type = 'trigger' AND EXISTS (
             SELECT FROM pg_trigger AS t JOIN pg_class AS c ON c.oid = t.tgrelid
-            WHERE t.oid = command.objid AND c.relnamespace = 'skgen_catalog'::regnamespace)
+            WHERE t.oid = command.objid AND c.relnamespace = 'skgen_catalog'::regnamespace
+              AND NOT (c.relhasindex AND t.tgtype & 3 = 1  -- AFTER, FOR EACH ROW
+                       AND NOT t.tgdeferrable AND t.tgattr = '' AND NOT t.tgname ^@ 'skgen_'
+                       AND num_nonnulls(t.tgoldtable, t.tgnewtable) = 0))
         THEN
             RAISE object_not_in_prerequisite_state USING
-                MESSAGE = 'cannot create a trigger on a table in schema "skgen_catalog"',
-                DETAIL = 'skgen writes these tables without firing triggers.',
-                HINT = 'Leave them out, or use logical replication to follow their changes.';
+                MESSAGE = format('cannot create trigger %s', command.object_identity),
+                DETAIL = 'On its own tables, skgen fires only plain AFTER ROW triggers, whose names '
+                         'do not start with "skgen_", and only where there is a primary key.',
+                HINT = 'Use such a trigger, or follow the changes by logical replication.';
         ELSIF command.schema_name = 'skgen_catalog' THEN
             SELECT string_agg(format('ENABLE ALWAYS TRIGGER %I', tgname), ', ') INTO repairs
             FROM pg_trigger WHERE tgrelid = command.objid AND tgenabled <> 'A';

@@ -32,6 +32,7 @@
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
+#include "catalog/followers.h"
 #include "catalog/tables.h"
 #include "compat.h"
 
@@ -166,27 +167,24 @@ catalog_open(CatalogTable *table, LOCKMODE mode)
 	return rel;
 }
 
-/* Insert a row with its index entries, firing no trigger. */
+/* Insert a row with its index entries, firing none of our triggers. */
 void
 catalog_insert_with(CatalogTable *table, Datum *values, bool *nulls, int options)
 {
 	EState *estate = CreateExecutorState();
 	MemoryContext caller = MemoryContextSwitchTo(estate->es_query_cxt);
 	Relation rel = catalog_open(table, RowExclusiveLock);
+	HeapTuple row = heap_form_tuple(RelationGetDescr(rel), values, nulls);
 	ResultRelInfo *target = makeNode(ResultRelInfo);
 	TupleTableSlot *slot =
 		MakeSingleTupleTableSlot(RelationGetDescr(rel), &TTSOpsHeapTuple);
 
 	target->ri_RelationDesc = rel;
 	ExecOpenIndices(target, false);
-	ExecStoreHeapTuple(heap_form_tuple(RelationGetDescr(rel), values, nulls), slot,
-					   true);
-
-	/* A frozen row outlives a cancel, so its index entry must be there too. */
-	HOLD_INTERRUPTS();
-	table_tuple_insert(rel, slot, GetCurrentCommandId(true), options, NULL);
+	heap_insert(rel, row, GetCurrentCommandId(true), options, NULL);
+	ExecStoreHeapTuple(row, slot, false);
 	insert_index_entries(target, slot, estate, false, NULL, NIL);
-	RESUME_INTERRUPTS();
+	followers_notify(rel, NULL, row);
 
 	ExecDropSingleTupleTableSlot(slot);
 	ExecCloseIndices(target);
@@ -217,6 +215,7 @@ void
 catalog_scan_begin(CatalogScan *scan, CatalogTable *table, LOCKMODE mode, int nkeys,
 				   ScanKey keys)
 {
+	scan->mode = mode;
 	scan->table = catalog_open(table, mode);
 	scan->index = index_open(primary_key_index(scan->table), AccessShareLock);
 
@@ -263,31 +262,27 @@ catalog_scan_visible(CatalogScan *scan, ScanDirection direction)
 TM_Result
 catalog_scan_delete(CatalogScan *scan, HeapTuple row)
 {
-	return heap_delete(scan->table, &row->t_self, GetCurrentCommandId(true),
-					   InvalidSnapshot, false, &scan->failure, false);
+	TM_Result result = heap_delete(scan->table, &row->t_self, GetCurrentCommandId(true),
+								   InvalidSnapshot, false, &scan->failure, false);
+
+	if (result == TM_Ok)
+		followers_notify(scan->table, &row->t_self, NULL);
+	return result;
 }
 
 /*
- * Replace a visible row, which the caller has locked against other writers.
- *
  * Uniqueness is the caller's to ensure.  Checking it would visit every version of
  * the row that this transaction has written, and make n updates take n^2 steps.
  */
-void
-catalog_scan_update(CatalogScan *scan, HeapTuple row, Datum *values, bool *nulls)
+static void
+index_new_version(Relation table, HeapTuple version)
 {
-	TupleDesc columns = RelationGetDescr(scan->table);
-	HeapTuple version = heap_form_tuple(columns, values, nulls);
-	TupleTableSlot *slot;
+	TupleTableSlot *slot =
+		MakeSingleTupleTableSlot(RelationGetDescr(table), &TTSOpsHeapTuple);
 	ListCell *cell;
 
-	update_heap_row(scan->table, &row->t_self, version);
-	if (HeapTupleIsHeapOnly(version))
-		return;
-
-	slot = MakeSingleTupleTableSlot(columns, &TTSOpsHeapTuple);
-	ExecStoreHeapTuple(version, slot, true);
-	foreach (cell, RelationGetIndexList(scan->table))
+	ExecStoreHeapTuple(version, slot, false);
+	foreach (cell, RelationGetIndexList(table))
 	{
 		Relation index = index_open(lfirst_oid(cell), RowExclusiveLock);
 		IndexInfo *info = BuildIndexInfo(index);
@@ -296,20 +291,38 @@ catalog_scan_update(CatalogScan *scan, HeapTuple row, Datum *values, bool *nulls
 
 		FormIndexDatum(info, slot, NULL, key, key_nulls);
 		if (info->ii_ReadyForInserts)
-			index_insert(index, key, key_nulls, &version->t_self, scan->table,
-						 UNIQUE_CHECK_NO, false, info);
+			index_insert(index, key, key_nulls, &version->t_self, table, UNIQUE_CHECK_NO,
+						 false, info);
 		index_close(index, RowExclusiveLock);
 	}
 	ExecDropSingleTupleTableSlot(slot);
 }
 
+/* Replace a visible row, which the caller has locked against other writers. */
+void
+catalog_scan_update(CatalogScan *scan, HeapTuple row, Datum *values, bool *nulls)
+{
+	HeapTuple version = heap_form_tuple(RelationGetDescr(scan->table), values, nulls);
+
+	update_heap_row(scan->table, &row->t_self, version);
+	if (!HeapTupleIsHeapOnly(version))
+		index_new_version(scan->table, version);
+	followers_notify(scan->table, &row->t_self, version);
+	heap_freetuple(version);
+}
+
+/*
+ * Only a writer's lock on the table is kept, as with the server's own catalogs.
+ * REINDEX locks a table against writers and then waits for its index, so a
+ * transaction that had kept a lock on the index could not go on to write.
+ */
 void
 catalog_scan_end(CatalogScan *scan)
 {
 	systable_endscan_ordered(scan->rows);
 	UnregisterSnapshot(scan->now);
-	index_close(scan->index, NoLock);
-	table_close(scan->table, NoLock);
+	index_close(scan->index, AccessShareLock);
+	table_close(scan->table, scan->mode == AccessShareLock ? AccessShareLock : NoLock);
 }
 
 /* Is there a row with the same primary key?  That must be all bigint columns. */

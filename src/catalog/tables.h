@@ -36,6 +36,7 @@ typedef struct CatalogTable
 typedef struct CatalogScan
 {
 	Relation table;
+	LOCKMODE mode;
 	Relation index;
 	SysScanDesc rows;
 	Snapshot now;

@@ -50,15 +50,7 @@ survives(
 		 COMMIT PREPARED 'p'; $_[0]";
 	});
 
-$server->sql("SELECT skgen_create('orders')");
-
-# A tool that follows changes with a trigger would miss those that skgen makes.
-like(
-	$server->error_of(
-		'CREATE TRIGGER follow AFTER UPDATE ON skgen_catalog.offsets
-		 FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()'),
-	qr/55000/,
-	'no other trigger can be put on the catalog');
+$server->sql("SELECT skgen_create('orders', block_size => 1)");
 
 # Restores and replication rely on the catalog's own triggers.
 my $DISABLE_AND_DRAW = "ALTER TABLE skgen_catalog.offsets DISABLE TRIGGER ALL;

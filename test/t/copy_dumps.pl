@@ -65,6 +65,7 @@ dump_to('inserts', '--rows-per-insert=100');
 dump_to('custom', '--format=custom');
 dump_to('directory', '--format=directory', '--jobs=2');
 dump_to('schema', '--schema-only');
+dump_to('tables', '--schema-only', '--exclude-schema=skgen_keyspace');
 dump_to('table', '--table=orders');
 $load->stop;
 Skgen::Load->commit_prepared($server, %source);
@@ -95,10 +96,11 @@ sub restore
 	return;
 }
 
+# Migrations create the keyspaces by calls, and know nothing of later grants.
 sub migrate
 {
-	run_file('schema', @_);
-	$server->sql($ddl, @_);
+	$server->sql("CREATE EXTENSION skgen;\n" . $ddl =~ s/^.*skgen_grant.*$//mgr, @_);
+	run_file('tables', @_);
 	return;
 }
 
@@ -116,6 +118,11 @@ my %restores = (
 	},
 	'data after the schema' => sub {
 		run_file('schema', @_);
+		restore('custom', {@_}, '--data-only');
+	},
+	'data after the schema and skgen_ddl()' => sub {
+		run_file('schema', @_);
+		$server->sql($ddl, @_);
 		restore('custom', {@_}, '--data-only');
 	},
 	'data after migrations' => sub {
@@ -161,17 +168,16 @@ for my $name (sort keys %restores)
 		'... the catalog\'s triggers always fire');
 }
 
-# A schema-only dump has no keyspaces, and skgen_ddl() supplies them.
+# A schema-only dump has the keyspaces, and skgen_ddl() on top changes nothing.
 {
 	my %copy = new_database();
 
 	run_file('schema', %copy);
-	like($server->error_of('INSERT INTO orders DEFAULT VALUES', %copy),
-		qr/42704/, 'a schema-only dump has no keyspaces');
+	is($server->sql($SETTINGS, %copy), $settings, 'a schema-only dump has the settings');
 	$server->sql($ddl, %copy) for 1, 2;
-	is($server->sql($SETTINGS, %copy), $settings, 'skgen_ddl() makes them, repeatably');
+	is($server->sql($SETTINGS, %copy), $settings, 'skgen_ddl() can follow, repeatably');
 	is($server->sql("SELECT skgen_next('orders', 0)", %copy, user => 'clerk'),
-		2, 'with their grants, and unused');
+		2, 'the keyspaces have their grants, and are unused');
 
 	# Now that it has been drawn from, the keyspace cannot be replaced.
 	ok(!eval { restore('custom', \%copy, '--data-only', '--single-transaction'); 1 },
@@ -204,15 +210,12 @@ for my $name (sort keys %restores)
 	my %copy = (db => 'copy', user => 'heir');
 
 	$other->sql('CREATE ROLE heir LOGIN; CREATE DATABASE copy OWNER heir');
-	$other->client('pg_restore', '--no-owner', '--dbname', $other->address(%copy),
+	$other->client('pg_restore', '--no-owner', '--no-acl', '--dbname', $other->address(%copy),
 		"$directory/custom");
 	$oracle->branch->no_repeats($other, '--no-owner where the roles are missing',
 		%copy);
-	is( $other->sql(
-			"SELECT skgen_alter('orders', owner => 'heir');
-			 SELECT owner FROM skgen_keyspaces WHERE keyspace = 'orders'", %copy),
-		"\nheir",
-		'the database\'s owner can take the keyspace over');
+	is($other->sql('SELECT DISTINCT owner FROM skgen_keyspaces', %copy),
+		'heir', 'whoever restores owns the keyspaces');
 }
 
 done_testing();

@@ -173,7 +173,8 @@ for my $name (sort keys %restores)
 	my %copy = new_database();
 
 	run_file('schema', %copy);
-	is($server->sql($SETTINGS, %copy), $settings, 'a schema-only dump has the settings');
+	is($server->sql($SETTINGS, %copy), $settings,
+		'a schema-only dump has the settings');
 	$server->sql($ddl, %copy) for 1, 2;
 	is($server->sql($SETTINGS, %copy), $settings, 'skgen_ddl() can follow, repeatably');
 	is($server->sql("SELECT skgen_next('orders', 0)", %copy, user => 'clerk'),
@@ -210,7 +211,8 @@ for my $name (sort keys %restores)
 	my %copy = (db => 'copy', user => 'heir');
 
 	$other->sql('CREATE ROLE heir LOGIN; CREATE DATABASE copy OWNER heir');
-	$other->client('pg_restore', '--no-owner', '--no-acl', '--dbname', $other->address(%copy),
+	$other->client('pg_restore', '--no-owner', '--no-acl', '--dbname',
+		$other->address(%copy),
 		"$directory/custom");
 	$oracle->branch->no_repeats($other, '--no-owner where the roles are missing',
 		%copy);

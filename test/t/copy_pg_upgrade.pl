@@ -22,7 +22,9 @@ note 'from ' . $old->pg_version . ' to ' . $new->pg_version;
 $old->sql(
 	"CREATE ROLE clerk LOGIN;
 	 SELECT skgen_grant('orders', 'clerk');
-	 SELECT skgen_create('regions', partitions => 1000)");
+	 SELECT skgen_create('regions', partitions => 1000);
+	 CREATE FOREIGN TABLE skgen_keyspace.declared () SERVER skgen OPTIONS (block_size '1');
+	 BEGIN; SELECT skgen_next('declared', 0); ROLLBACK");
 Skgen::Load->start($old, $oracle, new_runs => 1)->run_for(100)->stop;
 
 # Only an offset written ahead accounts for this key.
@@ -31,8 +33,8 @@ my $key =
 	"BEGIN; SELECT last_key FROM skgen_reserve('orders', 0, 1000000); ROLLBACK");
 $old->sql("INSERT INTO orders VALUES ($key)");
 
-my $STATE =
-  "SELECT keyspace, run, started_at, starting_value FROM skgen_runs ORDER BY 1, 2;
+my $STATE = "SELECT keyspace, run, started_at, starting_value FROM skgen_runs
+	WHERE keyspace <> 'declared' ORDER BY 1, 2;
 	SELECT skgen_key_by('regions', n, n::text) FROM generate_series(1, 20) n";
 my $state = $old->sql($STATE);
 
@@ -57,9 +59,19 @@ is($new->sql($STATE), $state, 'runs are kept, and values hash to the same partit
 $oracle->saw($new->sql("SELECT skgen_next('orders', 0)", user => 'clerk'));
 $oracle->no_repeats($new, 'an upgrade');
 
+is($new->sql("SELECT skgen_next('declared', 0)"), 3, 'a keyspace with no row goes on');
+like($new->error_of('DROP ROLE clerk'), qr/2BP01/, 'a grantee cannot be dropped');
+like($new->error_of('ALTER TABLE skgen_keyspace.regions RENAME TO other'),
+	qr/55000/, 'declarations are still guarded');
+
 # The catalog is still part of a dump, and its triggers still work.
 $new->sql('CREATE DATABASE restored');
 $new->sql($new->client('pg_dump'), db => 'restored');
 $oracle->no_repeats($new, 'a dump of the upgraded database', db => 'restored');
+
+is( $new->error_of('DROP TABLE orders CASCADE; DROP EXTENSION skgen') =~
+	  s/^(?!.*ERROR).*\n?//mgr,
+	'',
+	'the extension takes its keyspaces along');
 
 done_testing();

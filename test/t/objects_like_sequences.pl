@@ -26,6 +26,8 @@ my $file = $server->basedir . '/dump';
 my @app = (user => 'app');
 my $kind;
 
+$server->sql('CREATE ROLE admin LOGIN SUPERUSER');
+
 sub start_over
 {
 	$server->sql(
@@ -34,13 +36,17 @@ sub start_over
 		(map { "DROP DATABASE IF EXISTS $_ (FORCE)" } qw(source copy)),
 		'DROP ROLE IF EXISTS ' . join(', ', @ROLES),
 		(map { "CREATE ROLE $_ LOGIN" } qw(keeper app clerk other)),
-		map { "CREATE DATABASE $_ OWNER keeper; GRANT CREATE ON DATABASE $_ TO app;
+		map {
+			"CREATE DATABASE $_ OWNER keeper; GRANT CREATE ON DATABASE $_ TO app;
 			   \\c $_
-			   GRANT CREATE ON SCHEMA public TO app, other" } qw(copy source));
+			   GRANT CREATE ON SCHEMA public TO app, other"
+		} qw(copy source));
 	$server->sql(
 		"$kind->{create}; $kind->{grant};
 		 CREATE TABLE t (id bigint DEFAULT $kind->{draw});
-		 INSERT INTO t SELECT FROM generate_series(1, 5)", db => 'source', @app);
+		 INSERT INTO t SELECT FROM generate_series(1, 5)",
+		db => 'source',
+		@app);
 	return;
 }
 
@@ -62,8 +68,8 @@ sub observe
 		 SELECT relowner::regrole, CASE WHEN key = 2 THEN 'unused' WHEN key > 6 THEN 'goes on' END
 		 FROM pg_class, $kind->{draw} AS key WHERE oid = '$kind->{relation}'::regclass;
 		 SELECT string_agg(rolname, ',' ORDER BY rolname) FILTER (WHERE pg_temp.may_draw(rolname))
-		 FROM pg_roles WHERE rolname IN ('app', 'clerk', 'other', 'renamed')", db => $db) =~
-	  s/\n/|/gr;
+		 FROM pg_roles WHERE rolname IN ('app', 'clerk', 'other', 'renamed')", db => $db
+	) =~ s/\n/|/gr;
 }
 
 sub as_admin
@@ -78,37 +84,44 @@ sub copy
 {
 	my ($user, $dump, @restores) = @_;
 
-	$server->client(qw(pg_dump --format=custom source), "--username=$user", "--file=$file",
-		@$dump);
+	$server->client(qw(pg_dump --format=custom source),
+		"--username=$user", "--file=$file", @$dump);
 	$server->client(qw(pg_restore --dbname=copy), "--username=$user", @$_, $file)
 	  for @restores ? @restores : [];
 	return observe('copy');
 }
 
 my $RENAME = 'ALTER ROLE clerk RENAME TO renamed; CREATE ROLE clerk';
-my $RETIRE = 'REASSIGN OWNED BY app TO other; DROP OWNED BY app; DROP ROLE app; CREATE ROLE app;
+my $RETIRE =
+  'REASSIGN OWNED BY app TO other; DROP OWNED BY app; DROP ROLE app; CREATE ROLE app;
 	GRANT CREATE ON DATABASE copy TO other';
 my $AS_DUMPED = 'app|goes on|app,clerk';
 
 my @SCENARIOS = (
 	[ 'a whole dump', $AS_DUMPED, sub { copy('app', []) } ],
 	[ 'parallel jobs', $AS_DUMPED, sub { copy('app', [], ['--jobs=3']) } ],
-	[ 'one transaction', $AS_DUMPED, sub { copy('app', [], ['--single-transaction']) } ],
+	[
+		'one transaction', $AS_DUMPED, sub { copy('app', [], ['--single-transaction']) }
+	],
 	[ 'INSERT statements', $AS_DUMPED, sub { copy('app', ['--column-inserts']) } ],
 	[ '--clean', $AS_DUMPED, sub { copy('app', [], [], ['--clean']) } ],
 	[
 		'section by section',
 		$AS_DUMPED,
-		sub { copy('app', [], map { ["--section=$_"] } qw(pre-data data post-data)) }
+		sub {
+			copy('app', [], map { ["--section=$_"] } qw(pre-data data post-data));
+		}
 	],
 	[
-		'the schema, then the data', $AS_DUMPED,
-		sub { copy('app', [], ['--schema-only'], ['--data-only']) }
+		'the schema, then the data',
+		$AS_DUMPED, sub { copy('app', [], ['--schema-only'], ['--data-only']) }
 	],
 	[
 		'--disable-triggers',
 		$AS_DUMPED,
-		sub { copy('postgres', [], ['--schema-only'], [qw(--data-only --disable-triggers)]) }
+		sub {
+			copy('admin', [], ['--schema-only'], [qw(--data-only --disable-triggers)]);
+		}
 	],
 	[
 		'the schema alone',
@@ -116,17 +129,16 @@ my @SCENARIOS = (
 		sub { copy('app', [qw(--schema-only --no-comments)]) }
 	],
 	[ '--no-acl', 'app|goes on|app', sub { copy('app', [], ['--no-acl']) } ],
-	[
-		'--no-owner',
-		'postgres|goes on|clerk',
-		sub { copy('postgres', [], ['--no-owner']) }
-	],
+	[ '--no-owner', 'admin|goes on|clerk', sub { copy('admin', [], ['--no-owner']) } ],
 	[
 		'a backup role',
 		$AS_DUMPED,
 		sub {
 			as_admin('GRANT pg_read_all_data TO other');
-			$server->sql($server->client(qw(pg_dump --username=other source)), db => 'copy', @app);
+			$server->sql(
+				$server->client(qw(pg_dump --username=other source)),
+				db => 'copy',
+				@app);
 			$server->sql('REVOKE pg_read_all_data FROM other');
 			observe('copy');
 		}
@@ -140,7 +152,8 @@ my @SCENARIOS = (
 		'a renamed owner',
 		'renamed|goes on|clerk,renamed renamed|goes on|clerk,renamed',
 		sub {
-			as_admin('ALTER ROLE app RENAME TO renamed; CREATE ROLE app'), observe('source'),
+			as_admin('ALTER ROLE app RENAME TO renamed; CREATE ROLE app'),
+			  observe('source'),
 			  copy('renamed', []);
 		}
 	],
@@ -173,7 +186,8 @@ my @SCENARIOS = (
 			as_admin(
 				"ALTER SEQUENCE IF EXISTS k OWNED BY t.id;
 				 SELECT format('TRUNCATE %I.%I RESTART IDENTITY', schemaname, tablename)
-				 FROM pg_tables WHERE schemaname NOT IN ('pg_catalog', 'information_schema') \\gexec"),
+				 FROM pg_tables WHERE schemaname NOT IN ('pg_catalog', 'information_schema') \\gexec"
+			  ),
 			  observe('source');
 		}
 	]);

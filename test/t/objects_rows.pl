@@ -30,17 +30,32 @@ sub restored
 
 # A subscriber that has only the extension.
 $server->sql(
-	"SELECT skgen_create('k'), skgen_alter('k', owner => 'app'), skgen_grant('k', 'clerk')");
+	"SELECT skgen_create('k'), skgen_alter('k', owner => 'app'), skgen_grant('k', 'clerk')"
+);
 $_->sql('ALTER ROLE clerk RENAME TO cashier; CREATE ROLE clerk LOGIN')
   for $server, $subscriber;
 $subscriber->subscribe_to($server, 'binary');
 
 for (
 	[ 'the first copy, after a role was renamed', 'SELECT', 'k|app|{app,cashier}' ],
-	[ 'skgen_grant', "SELECT skgen_grant('k', 'teller')", 'k|app|{app,cashier,teller}' ],
-	[ 'REVOKE', 'REVOKE ALL ON ALL TABLES IN SCHEMA skgen_keyspace FROM cashier', 'k|app|{app,teller}' ],
-	[ 'ALTER ... OWNER', 'ALTER TABLE skgen_keyspace.k OWNER TO clerk', 'k|clerk|{clerk,teller}' ],
-	[ 'a grant to all', "SELECT skgen_grant('k', 'public')", 'k|clerk|{app,cashier,clerk,teller}' ],
+	[
+		'skgen_grant', "SELECT skgen_grant('k', 'teller')",
+		'k|app|{app,cashier,teller}'
+	],
+	[
+		'REVOKE', 'REVOKE ALL ON ALL TABLES IN SCHEMA skgen_keyspace FROM cashier',
+		'k|app|{app,teller}'
+	],
+	[
+		'ALTER ... OWNER',
+		'ALTER TABLE skgen_keyspace.k OWNER TO clerk',
+		'k|clerk|{clerk,teller}'
+	],
+	[
+		'a grant to all',
+		"SELECT skgen_grant('k', 'public')",
+		'k|clerk|{app,cashier,clerk,teller}'
+	],
 	[ 'DROP FOREIGN TABLE', 'DROP FOREIGN TABLE skgen_keyspace.k', '' ],
 	[
 		'a keyspace made and changed in one transaction',
@@ -67,7 +82,8 @@ $server->sql("DROP PUBLICATION subscriber; SELECT skgen_drop('declared')");
 
 # A data-only dump has the names of the day.
 $server->sql(
-	'REASSIGN OWNED BY app TO cashier; ALTER ROLE teller RENAME TO banker; CREATE ROLE teller LOGIN');
+	'REASSIGN OWNED BY app TO cashier; ALTER ROLE teller RENAME TO banker; CREATE ROLE teller LOGIN'
+);
 is( $server->sql(
 		$RIGHTS,
 		restored('CREATE EXTENSION skgen', $server->client(qw(pg_dump --data-only)))),
@@ -84,7 +100,8 @@ $server->sql(
 $server->sql(
 	"INSERT INTO checked SELECT t, skgen_next('runs', t), skgen_next('moved', t)
 	 FROM generate_series(0, 2) AS t;
-	 SELECT skgen_alter('runs', partition_size => 1000 + $_), skgen_new_run('runs')") for 1 .. 3;
+	 SELECT skgen_alter('runs', partition_size => 1000 + $_), skgen_new_run('runs')"
+) for 1 .. 3;
 $server->sql("SELECT skgen_alter('moved', initial_value => -15)");
 
 my $schema = $server->client(qw(pg_dump --schema-only));
@@ -119,14 +136,16 @@ my @sessions = map { $server->session(@copy) } 1 .. 3;
 
 $oracle->saw($_->sql("BEGIN; SELECT skgen_next('orders', 0)")) for @sessions;
 $sessions[0]->sql("PREPARE TRANSACTION 'stores the row'");
-ok(!$sessions[1]->blocks_on('Lock', 'COMMIT'), 'first users do not wait for each other');
+ok(!$sessions[1]->blocks_on('Lock', 'COMMIT'),
+	'first users do not wait for each other');
 $sessions[0]->sql("ROLLBACK PREPARED 'stores the row'");
 $server->crash;
-is( $server->sql("SELECT count(*) FROM skgen_catalog.keyspaces", @copy),
+is($server->sql("SELECT count(*) FROM skgen_catalog.keyspaces", @copy),
 	0, 'here the row was never stored');
 $standby->catch_up_with($server);
 $standby->promote;
-$oracle->branch->no_repeats($_, 'a keyspace without its row', @copy) for $server, $standby;
+$oracle->branch->no_repeats($_, 'a keyspace without its row', @copy)
+  for $server, $standby;
 
 # A row does not replace a declaration under an open transaction that drew.
 @copy = restored($server->client(qw(pg_dump --schema-only)));
@@ -144,7 +163,8 @@ like($loader->error_of(''), qr/42710.*"orders"/, 'and is then refused');
 my ($first, $second) = map { $server->session } 1, 2;
 
 $first->sql("BEGIN; SELECT skgen_create('raced')");
-ok(!$second->blocks_on('Lock', "SELECT skgen_create('other')"), 'other names do not wait');
+ok(!$second->blocks_on('Lock', "SELECT skgen_create('other')"),
+	'other names do not wait');
 $second->result;
 ok($second->blocks_on('Lock', "SELECT skgen_create('raced', if_not_exists => true)"),
 	'the same name does');

@@ -40,8 +40,12 @@ BEGIN
                          'do not start with "skgen_", and only where there is a primary key.',
                 HINT = 'Use such a trigger, or follow the changes by logical replication.';
         ELSIF command.schema_name = 'skgen_catalog' THEN
-            SELECT string_agg(format('ENABLE ALWAYS TRIGGER %I', tgname), ', ') INTO repairs
-            FROM pg_trigger WHERE tgrelid = command.objid AND tgenabled <> 'A';
+            -- The fence against the old library works only while it is not enabled always.
+            SELECT string_agg(format(CASE tgenabled WHEN 'A' THEN 'ENABLE TRIGGER %I'
+                                     ELSE 'ENABLE ALWAYS TRIGGER %I' END, tgname), ', ')
+            INTO repairs FROM pg_trigger
+            WHERE tgrelid = command.objid
+              AND (tgenabled = 'A') = (tgname = 'skgen_was_updated_so_reconnect');
             IF repairs IS NOT NULL THEN
                 EXECUTE format('ALTER TABLE %s %s', command.objid::regclass, repairs);
             END IF;

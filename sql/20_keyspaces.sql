@@ -13,7 +13,8 @@ CREATE OR REPLACE FUNCTION @extschema@.skgen_create(
     block_size bigint DEFAULT NULL,
     if_not_exists boolean DEFAULT false
 ) RETURNS void LANGUAGE c AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION @extschema@.skgen_create IS
+COMMENT ON FUNCTION @extschema@.skgen_create(
+    text, bigint, bigint, bigint, bigint, bigint, bigint, boolean, integer, bigint, boolean) IS
 'Creates a keyspace: fixed if partitions is given, else open.
 key = starting value + 1 + partition * partition_size + n, at most 2^key_bits - 1.
 The starting value is initial_value if that is below maximum_value, else minimum_value.
@@ -31,38 +32,39 @@ CREATE OR REPLACE FUNCTION @extschema@.skgen_alter(
     owner text DEFAULT NULL,
     partition_size bigint DEFAULT NULL
 ) RETURNS void LANGUAGE c AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION @extschema@.skgen_alter IS
+COMMENT ON FUNCTION @extschema@.skgen_alter(
+    text, bigint, bigint, bigint, bigint, boolean, integer, bigint, text, bigint) IS
 'Changes the settings that are given.  partitions and key_bits only grow.
 The three values, and an open keyspace''s partition_size, apply from the next run or reset.';
 
 CREATE OR REPLACE FUNCTION @extschema@.skgen_drop(keyspace text, if_exists boolean DEFAULT false)
     RETURNS void LANGUAGE c AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION @extschema@.skgen_drop IS
+COMMENT ON FUNCTION @extschema@.skgen_drop(text, boolean) IS
 'Drops a keyspace, unless a column uses it.';
 
 CREATE OR REPLACE FUNCTION @extschema@.skgen_grant(keyspace text, role text)
     RETURNS void LANGUAGE c AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION @extschema@.skgen_grant IS
+COMMENT ON FUNCTION @extschema@.skgen_grant(text, text) IS
 'Lets a role and its members, or ''public'', draw from a keyspace.';
 
 CREATE OR REPLACE FUNCTION @extschema@.skgen_revoke(keyspace text, role text)
     RETURNS void LANGUAGE c AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION @extschema@.skgen_revoke IS 'Takes back what skgen_grant gave.';
+COMMENT ON FUNCTION @extschema@.skgen_revoke(text, text) IS 'Takes back what skgen_grant gave.';
 
 CREATE OR REPLACE FUNCTION @extschema@.skgen_new_run(keyspace text)
     RETURNS bigint LANGUAGE c AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION @extschema@.skgen_new_run IS
+COMMENT ON FUNCTION @extschema@.skgen_new_run(text) IS
 'Starts an open keyspace''s next run above its largest key, and returns the starting value.
 At maximum_value it fails, or with cycle starts from minimum_value.  Waits for transactions that have drawn.';
 
 CREATE OR REPLACE FUNCTION @extschema@.skgen_reset(keyspace text)
     RETURNS bigint LANGUAGE c AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION @extschema@.skgen_reset IS
+COMMENT ON FUNCTION @extschema@.skgen_reset(text) IS
 'Starts a keyspace over, so that old keys are drawn again, and returns the starting value.';
 
 CREATE OR REPLACE FUNCTION @extschema@.skgen_advance(keyspace text, partition bigint, next_key bigint)
     RETURNS void LANGUAGE c AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION @extschema@.skgen_advance IS
+COMMENT ON FUNCTION @extschema@.skgen_advance(text, bigint, bigint) IS
 'Moves a partition forward, never back, so that it goes on from next_key.';
 
 -- Row security would hide keys that are taken all the same.
@@ -70,11 +72,11 @@ CREATE OR REPLACE FUNCTION @extschema@.skgen_sync(keyspace text, tbl regclass, k
     RETURNS bigint LANGUAGE c
     SET search_path = pg_catalog, pg_temp SET row_security = off
     AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION @extschema@.skgen_sync IS
+COMMENT ON FUNCTION @extschema@.skgen_sync(text, regclass, text) IS
 'Moves every partition past the keys in a column, and returns how many moved.';
 
 CREATE OR REPLACE FUNCTION @extschema@.skgen_partition_of(keyspace text, key bigint)
     RETURNS bigint LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION @extschema@.skgen_partition_of IS
+COMMENT ON FUNCTION @extschema@.skgen_partition_of(text, bigint) IS
 'The partition that a key of any run belongs to, or NULL if it is outside every range.';
 

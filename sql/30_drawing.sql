@@ -20,7 +20,7 @@ COMMENT ON FUNCTION @extschema@.skgen_next(text) IS
 CREATE OR REPLACE FUNCTION @extschema@.skgen_next_partition(keyspace text) RETURNS bigint
     LANGUAGE c PARALLEL RESTRICTED SUPPORT skgen_catalog.draw_support
     AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION @extschema@.skgen_next_partition IS
+COMMENT ON FUNCTION @extschema@.skgen_next_partition(text) IS
 'A fixed keyspace''s next partition in turn, skipping full ones; an open keyspace''s first.
 Picks only among skgen.local_partitions.';
 
@@ -28,14 +28,14 @@ CREATE OR REPLACE FUNCTION @extschema@.skgen_stamp(keyspace text, partition bigi
     RETURNS SETOF bigint
     LANGUAGE c PARALLEL RESTRICTED SUPPORT skgen_catalog.draw_support
     AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION @extschema@.skgen_stamp IS
+COMMENT ON FUNCTION @extschema@.skgen_stamp(text, bigint, bigint) IS
 'Draws count consecutive keys, all or none, and returns them as a set.';
 
 CREATE OR REPLACE FUNCTION @extschema@.skgen_reserve(keyspace text, partition bigint, count bigint,
                                           OUT first_key bigint, OUT last_key bigint)
     LANGUAGE c PARALLEL RESTRICTED SUPPORT skgen_catalog.draw_support
     AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION @extschema@.skgen_reserve IS
+COMMENT ON FUNCTION @extschema@.skgen_reserve(text, bigint, bigint) IS
 'Draws count consecutive keys, all or none, and returns the first and last (NULL for 0).';
 
 -- The stand-ins that src/planner/copy_batching.c explains.  Their last argument keeps SQL

@@ -83,6 +83,6 @@ CREATE OR REPLACE FUNCTION @extschema@.skgen_ddl() RETURNS SETOF text
     WHERE k.kind <> 'adopted' AND (k.owned OR has_table_privilege('skgen_catalog.keyspaces', 'SELECT'))
     ORDER BY k.keyspace COLLATE "C", grantee COLLATE "C"
 $$;
-COMMENT ON FUNCTION @extschema@.skgen_ddl IS
+COMMENT ON FUNCTION @extschema@.skgen_ddl() IS
 'Repeatable SQL that creates the keyspaces you own or may dump, unused, with their grants.';
 

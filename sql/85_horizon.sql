@@ -89,19 +89,19 @@ ALTER TABLE skgen_catalog.ended_partitions ENABLE ALWAYS TRIGGER skgen_skip_know
 -- PARALLEL RESTRICTED, since only the leader remembers what it has answered.
 CREATE FUNCTION @extschema@.skgen_horizon(keyspace text, partition bigint) RETURNS bigint
     LANGUAGE c STABLE PARALLEL RESTRICTED AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION @extschema@.skgen_horizon IS
+COMMENT ON FUNCTION @extschema@.skgen_horizon(text, bigint) IS
 'The key up to which the calling statement sees every row that a partition will ever have.';
 
 CREATE FUNCTION @extschema@.skgen_consume(keyspace text, consumer text, max_keys bigint DEFAULT NULL)
     RETURNS TABLE (partition bigint, first_key bigint, last_key bigint)
     LANGUAGE c ROWS 4 AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION @extschema@.skgen_consume IS
+COMMENT ON FUNCTION @extschema@.skgen_consume(text, text, bigint) IS
 'The ranges of keys between a consumer''s position and the horizon.
 The position moves past them if the transaction commits.';
 
 CREATE FUNCTION @extschema@.skgen_drop_consumer(keyspace text, consumer text) RETURNS boolean
     LANGUAGE c AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION @extschema@.skgen_drop_consumer IS
+COMMENT ON FUNCTION @extschema@.skgen_drop_consumer(text, text) IS
 'Forgets a consumer, and tells whether there was one.';
 
 CREATE FUNCTION skgen_catalog.list_consumers() RETURNS TABLE (

@@ -42,7 +42,7 @@ ALTER EVENT TRIGGER skgen_doubt_series ENABLE ALWAYS;
 CREATE FUNCTION @extschema@.skgen_create_series(
     keyspace text, first_number bigint DEFAULT 1, if_not_exists boolean DEFAULT false)
     RETURNS void LANGUAGE c AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION @extschema@.skgen_create_series IS
+COMMENT ON FUNCTION @extschema@.skgen_create_series(text, bigint, boolean) IS
 'Creates a series: a keyspace that gives gapless numbers, from first_number in each scope.';
 
 CREATE FUNCTION @extschema@.skgen_number(keyspace text) RETURNS bigint

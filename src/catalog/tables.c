@@ -122,7 +122,8 @@ require_triggers(Relation rel)
 		const Trigger *trigger = &rel->trigdesc->triggers[i];
 
 		if (trigger->tgenabled != TRIGGER_FIRES_ALWAYS &&
-			strncmp(trigger->tgname, "skgen_", strlen("skgen_")) == 0)
+			strncmp(trigger->tgname, "skgen_", strlen("skgen_")) == 0 &&
+			strcmp(trigger->tgname, "skgen_was_updated_so_reconnect") != 0)
 			ereport(
 				ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("trigger \"%s\" on table \"%s.%s\" is not enabled always",

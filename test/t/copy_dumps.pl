@@ -163,7 +163,8 @@ for my $name (sort keys %restores)
 	is( $server->sql(
 			"SELECT string_agg(DISTINCT tgenabled::text, '') FROM pg_trigger
 			 JOIN pg_class c ON c.oid = tgrelid
-			 WHERE relnamespace = 'skgen_catalog'::regnamespace", %copy),
+			 WHERE relnamespace = 'skgen_catalog'::regnamespace
+			   AND tgname <> 'skgen_was_updated_so_reconnect'", %copy),
 		'A',
 		'... the catalog\'s triggers always fire');
 }

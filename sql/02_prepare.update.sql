@@ -1,0 +1,79 @@
+-- Before the update changes anything: see that it can finish, and take its locks.
+
+-- A connection keeps the library that it first loaded, and 1.0.0's lacks this symbol.
+DO $$
+BEGIN
+    CREATE FUNCTION skgen_catalog.in_new_library() RETURNS void
+        LANGUAGE c AS 'MODULE_PATHNAME', 'skgen_column_number';
+    DROP FUNCTION skgen_catalog.in_new_library();
+EXCEPTION WHEN undefined_function THEN
+    RAISE object_not_in_prerequisite_state USING
+        MESSAGE = 'cannot update extension "skgen" on a connection that has loaded its old library',
+        HINT = 'Run the update on a new connection. If skgen is in "shared_preload_libraries", restart the server first.';
+END
+$$;
+
+-- Two functions gain an argument, and so must be dropped.  We cannot make their dependents
+-- anew: parsing a user's definition can run that user's code, and we are a superuser.
+DO $$
+DECLARE
+    dependents text := (
+        SELECT string_agg(DISTINCT pg_describe_object(d.classid, d.objid, 0), ', ')
+        FROM pg_proc AS f JOIN pg_depend AS d ON (d.refclassid, d.refobjid) = (f.tableoid, f.oid)
+        WHERE f.proname IN ('skgen_alter', 'skgen_attach_line_numbers') AND d.deptype = 'n'
+          AND f.pronamespace = (SELECT extnamespace FROM pg_extension WHERE extname = 'skgen'));
+BEGIN
+    IF dependents IS NOT NULL THEN
+        RAISE dependent_objects_still_exist USING
+            MESSAGE = 'cannot update extension "skgen" because other objects depend on functions that it replaces',
+            DETAIL = format('These call skgen_alter or skgen_attach_line_numbers: %s.', dependents),
+            HINT = 'Drop them, update, and create them again as they were.';
+    END IF;
+END
+$$;
+
+-- The lock on the catalog waits for every transaction that has drawn, so that all their
+-- keys are in stored offsets when the new library first loads a counter.
+DO $$
+DECLARE
+    relations oid[] := ARRAY(
+        SELECT c.oid
+        FROM pg_class AS c JOIN (
+            SELECT t.tgrelid, 1 FROM pg_trigger AS t
+            WHERE t.tgfoid IN ('skgen_catalog.fill_key'::regproc,
+                               'skgen_catalog.fill_line_number'::regproc)
+            UNION
+            SELECT d.objid, 2 FROM pg_depend AS d JOIN pg_extension AS e ON e.oid = d.refobjid
+            WHERE (d.classid, d.refclassid) = ('pg_class'::regclass, 'pg_extension'::regclass)
+              AND d.deptype = 'e' AND e.extname = 'skgen'
+        ) AS used (oid, turn) USING (oid)
+        WHERE c.relkind IN ('r', 'p', 'v') AND NOT pg_is_other_temp_schema(c.relnamespace)
+        -- The order in which an insert, or a query on a view, takes them.
+        ORDER BY turn, c.relispartition, c.relkind DESC, c.oid);
+    prepared text;
+BEGIN
+    -- The application would queue behind us for as long as it stayed prepared.
+    SELECT min(x.gid) INTO prepared
+    FROM pg_prepared_xacts AS x
+    JOIN pg_locks AS own ON own.transactionid = x.transaction AND own.pid IS NULL
+    JOIN pg_locks AS held USING (virtualtransaction)
+    WHERE x.database = current_database() AND held.relation = ANY (relations);
+    IF prepared IS NOT NULL THEN
+        RAISE object_in_use USING
+            MESSAGE = 'cannot update extension "skgen" while a prepared transaction is using it',
+            DETAIL = format('Transaction %L has drawn keys or used an attached table.', prepared),
+            HINT = 'End it with COMMIT PREPARED or ROLLBACK PREPARED, then update again.';
+    END IF;
+
+    -- No order suits every application.  Nothing is lost by letting go and asking again.
+    LOOP
+        BEGIN
+            EXECUTE 'LOCK ' || (SELECT string_agg('ONLY ' || r::regclass, ', ')
+                                FROM unnest(relations) AS r);
+            EXIT;
+        EXCEPTION WHEN deadlock_detected THEN
+        END;
+    END LOOP;
+END
+$$;
+

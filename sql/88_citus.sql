@@ -43,3 +43,282 @@ END
 $$;
 COMMENT ON FUNCTION skgen_catalog.citus_table_beyond IS
     'the Citus table of which a relation holds only some rows, or none; else NULL';
+
+CREATE FUNCTION @extschema@.skgen_distribute(keyspace text) RETURNS void
+    LANGUAGE c AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION @extschema@.skgen_distribute IS
+'Lets every Citus node draw from an open keyspace, each from the partition of its own group.';
+
+-- Carriers, which src/citus/carrier.c explains.  EXECUTE on one stands for the
+-- right to draw.  C calls these functions as a superuser; they lend no right.
+
+CREATE SCHEMA skgen_citus;
+COMMENT ON SCHEMA skgen_citus IS 'the functions that carry keyspaces to Citus workers';
+
+CREATE FUNCTION skgen_catalog.citus_trigger() RETURNS event_trigger
+    LANGUAGE c AS 'MODULE_PATHNAME', 'skgen_citus_trigger';
+COMMENT ON FUNCTION skgen_catalog.citus_trigger IS 'makes keyspaces of carriers on a Citus worker';
+
+CREATE EVENT TRIGGER skgen_citus ON ddl_command_end
+    WHEN TAG IN ('CREATE FUNCTION', 'ALTER FUNCTION', 'GRANT', 'REVOKE', 'CREATE EXTENSION')
+    EXECUTE FUNCTION skgen_catalog.citus_trigger();
+ALTER EVENT TRIGGER skgen_citus ENABLE ALWAYS;
+
+CREATE FUNCTION skgen_catalog.copy_rights(keyspace text, to_carrier boolean, is_new boolean)
+    RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    carrier regprocedure := format('skgen_citus.%I()', keyspace);
+    declaration regclass := format('skgen_keyspace.%I', keyspace);
+    target text := CASE WHEN to_carrier THEN 'FUNCTION ' || carrier ELSE 'TABLE ' || declaration END;
+    privilege text := CASE WHEN to_carrier THEN 'EXECUTE' ELSE 'INSERT' END;
+    command text;
+BEGIN
+    -- A new function has grants by default.  Citus sends the real ones afterwards.
+    FOR command IN
+        SELECT DISTINCT format('REVOKE ALL ON FUNCTION %s FROM %s', carrier,
+                               coalesce(nullif(a.grantee, 0)::regrole::text, 'PUBLIC'))
+        FROM pg_proc AS f, aclexplode(coalesce(f.proacl, acldefault('f', f.proowner))) AS a
+        WHERE f.oid = carrier AND a.grantee <> f.proowner AND (is_new OR f.proacl IS NULL)
+    LOOP
+        EXECUTE command;
+    END LOOP;
+
+    SELECT format('ALTER %s OWNER TO %s', target,
+                  CASE WHEN to_carrier THEN d.relowner ELSE f.proowner END::regrole)
+    INTO command
+    FROM pg_proc AS f, pg_class AS d
+    WHERE f.oid = carrier AND d.oid = declaration AND f.proowner <> d.relowner;
+    IF FOUND THEN
+        EXECUTE command;
+    END IF;
+
+    FOR command IN
+        SELECT format(CASE WHEN bool_or(on_carrier) = to_carrier THEN 'REVOKE %s ON %s FROM %s CASCADE'
+                           ELSE 'GRANT %s ON %s TO %s' END,
+                      privilege, target, coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'))
+        FROM (SELECT a.grantee, true FROM pg_proc AS f, aclexplode(f.proacl) AS a
+              WHERE f.oid = carrier AND a.grantee <> f.proowner
+              UNION
+              SELECT a.grantee, false FROM pg_class AS d, aclexplode(d.relacl) AS a
+              WHERE d.oid = declaration AND a.grantee <> d.relowner AND a.privilege_type = 'INSERT')
+            AS held (grantee, on_carrier)
+        GROUP BY grantee HAVING count(*) = 1
+    LOOP
+        EXECUTE command;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION skgen_catalog.copy_rights IS
+    'gives a carrier its keyspace''s owner and grants, or the other way round';
+
+CREATE FUNCTION skgen_catalog.drop_carrier(keyspace text) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    EXECUTE format('DROP FUNCTION skgen_citus.%I()', keyspace);
+END
+$$;
+COMMENT ON FUNCTION skgen_catalog.drop_carrier IS 'drops a keyspace''s carrier';
+
+CREATE FUNCTION skgen_catalog.write_carrier(keyspace text, description text) RETURNS boolean
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    carrier text := format('skgen_citus.%I()', keyspace);
+    was_sent boolean;
+    body text;
+BEGIN
+    SELECT true, f.prosrc INTO was_sent, body
+    FROM pg_proc AS f JOIN pg_dist_object AS o ON (o.classid, o.objid) = (f.tableoid, f.oid)
+    WHERE f.oid = to_regprocedure(carrier);
+
+    IF body IS DISTINCT FROM description THEN
+        EXECUTE format('CREATE OR REPLACE FUNCTION %s RETURNS void LANGUAGE sql AS %L',
+                       carrier, description);
+    END IF;
+    RETURN was_sent IS NULL;
+END
+$$;
+COMMENT ON FUNCTION skgen_catalog.write_carrier IS
+    'sends the description of a keyspace to the Citus workers; true if it is the first';
+
+CREATE FUNCTION skgen_catalog.remember_worker() RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    INSERT INTO skgen_catalog.citus_worker SELECT groupid FROM pg_dist_local_group
+    WHERE groupid <> 0 ON CONFLICT DO NOTHING;
+END
+$$;
+COMMENT ON FUNCTION skgen_catalog.remember_worker IS 'fills skgen_catalog.citus_worker';
+
+-- Positions, which src/citus/positions.c explains.
+
+CREATE FUNCTION skgen_catalog.pass_key(keyspace text, key bigint, margin bigint) RETURNS text
+    LANGUAGE c AS 'MODULE_PATHNAME', 'skgen_pass_key';
+COMMENT ON FUNCTION skgen_catalog.pass_key IS
+    'moves this Citus node''s partition past a key that another node has met';
+
+CREATE FUNCTION skgen_catalog.tell_node(partition bigint, or_coordinator boolean, keyspace text,
+                                        key bigint, margin bigint, is_stored boolean)
+    RETURNS text LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    reply record;
+BEGIN
+    -- Citus would not see a deadlock that passes through this connection.
+    SELECT r.* INTO reply
+    FROM (SELECT nodename, nodeport FROM pg_dist_node
+          WHERE noderole = 'primary' AND isactive AND (hasmetadata OR groupid = 0)
+            AND (groupid = partition OR groupid = 0 AND or_coordinator)
+          ORDER BY groupid DESC LIMIT 1) AS n,
+         master_run_on_worker(ARRAY[nodename], ARRAY[nodeport], ARRAY[format(
+             'SELECT skgen_catalog.pass_key(%L::text, %L::bigint, %L::bigint)'
+             ' FROM pg_catalog.set_config(''lock_timeout'', ''5s'', true)',
+             keyspace, key, margin)], false) AS r;
+
+    IF reply.success OR is_stored AND NOT FOUND THEN
+        RETURN reply.result;
+    ELSIF is_stored THEN
+        RAISE WARNING USING ERRCODE = 'connection_failure',
+            MESSAGE = format('could not report key %s of keyspace "%s" to node %s:%s',
+                             key, keyspace, reply.node_name, reply.node_port),
+            DETAIL = reply.result,
+            HINT = 'If it was supplied, call skgen_sync() on the coordinator once that node answers.';
+    ELSIF FOUND THEN
+        RAISE connection_failure USING
+            MESSAGE = format('could not move partition %s of keyspace "%s" on node %s:%s',
+                             partition, keyspace, reply.node_name, reply.node_port),
+            DETAIL = reply.result, HINT = 'Try again once that node answers.';
+    ELSIF or_coordinator THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('cannot move partition %s of keyspace "%s" from this node',
+                             partition, keyspace),
+            HINT = 'Connect to the coordinator and run it again.';
+    ELSE
+        RETURN NULL;
+    END IF;
+    RETURN '';
+END
+$$;
+COMMENT ON FUNCTION skgen_catalog.tell_node IS
+    'calls pass_key on the Citus node of a partition; NULL if it has none';
+
+CREATE FUNCTION skgen_catalog.ask_workers(query text) RETURNS SETOF text
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    reply record;
+BEGIN
+    FOR reply IN
+        SELECT r.* FROM pg_dist_node,
+             master_run_on_worker(ARRAY[nodename], ARRAY[nodeport], ARRAY[query], false) AS r
+        WHERE noderole = 'primary' AND isactive AND groupid <> 0
+    LOOP
+        IF NOT reply.success THEN
+            RAISE connection_failure USING
+                MESSAGE = format('could not read the keyspaces of node %s:%s',
+                                 reply.node_name, reply.node_port),
+                DETAIL = reply.result, HINT = 'Try again once that node answers.';
+        END IF;
+        RETURN NEXT reply.result;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION skgen_catalog.ask_workers IS 'each Citus worker''s answer to a query';
+
+CREATE FUNCTION skgen_catalog.drawn_on_workers(keyspace text) RETURNS boolean
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT 't' IN (SELECT skgen_catalog.ask_workers(format(
+        'SELECT EXISTS (SELECT FROM skgen_catalog.keyspaces JOIN skgen_catalog.offsets USING (run_id)
+                        WHERE keyspace = %L AND drawn)', keyspace)))
+$$;
+COMMENT ON FUNCTION skgen_catalog.drawn_on_workers IS 'has a Citus worker drawn from a keyspace?';
+
+CREATE FUNCTION skgen_catalog.worker_positions(only_keyspace text)
+    RETURNS TABLE (keyspace text, partition bigint, used bigint, last_key bigint)
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT p.keyspace, p.partition, p.used, p.first_key + (p.used - 1)
+    FROM skgen_catalog.ask_workers(concat(
+             'SELECT coalesce(pg_catalog.jsonb_agg(p), ''[]'') FROM skgen_catalog.progress AS p WHERE used > 0',
+             ' AND keyspace = ' || quote_literal(only_keyspace))) AS answer,
+         jsonb_to_recordset(answer::jsonb)
+             AS p (keyspace text, partition bigint, first_key bigint, used bigint)
+$$;
+COMMENT ON FUNCTION skgen_catalog.worker_positions IS
+    'how far the Citus workers know partitions to be, in one keyspace or (NULL) in all';
+
+CREATE FUNCTION skgen_catalog.gather_positions(keyspace text) RETURNS bigint
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT count(skgen_catalog.pass_key($1, last_key, 0::bigint))
+    FROM skgen_catalog.worker_positions($1)
+$$;
+COMMENT ON FUNCTION skgen_catalog.gather_positions IS
+    'moves a keyspace''s partitions here to where the Citus workers have them';
+
+CREATE FUNCTION skgen_catalog.highest_group() RETURNS integer
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    LOCK pg_dist_node IN ROW SHARE MODE;
+    RETURN greatest(pg_sequence_last_value('pg_dist_groupid_seq'),
+                    (SELECT max(groupid) FROM pg_dist_node), 0);
+END
+$$;
+COMMENT ON FUNCTION skgen_catalog.highest_group IS 'the highest group that a Citus node has had';
+
+CREATE FUNCTION skgen_catalog.sync_citus_tables(keyspace text) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM @extschema@.skgen_sync(c.keyspace, c.tbl, c.key_column::text)
+    FROM @extschema@.skgen_columns AS c JOIN pg_dist_partition ON logicalrelid = c.tbl
+    WHERE c.keyspace = $1;
+END
+$$;
+COMMENT ON FUNCTION skgen_catalog.sync_citus_tables IS
+    'skgen_sync on each of a keyspace''s columns that are in Citus tables';
+
+-- A dump of the coordinator must say how far the workers have got, since the
+-- nodes of the next cluster will have the same groups.
+
+CREATE FUNCTION skgen_catalog.departed_positions()
+    RETURNS TABLE (keyspace text, partition bigint, used bigint)
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    departed integer[] := ARRAY(
+        SELECT generate_series(1, skgen_catalog.highest_group())
+        EXCEPT SELECT groupid FROM pg_dist_node WHERE noderole = 'primary' AND isactive);
+    c record;
+BEGIN
+    FOR c IN
+        SELECT k.keyspace, k.starting_value + 1 AS first_key, k.partition_size, u.tbl, u.key_column
+        FROM skgen_catalog.list_keyspaces() AS k JOIN @extschema@.skgen_columns AS u USING (keyspace)
+        WHERE k.distributed AND departed <> '{}'
+    LOOP
+        RETURN QUERY EXECUTE format(
+            'SELECT %1$L::text, n / %2$s, max(n) %% %2$s + 1
+             FROM (SELECT %4$I - %3$L::bigint FROM %5$s WHERE %4$I >= %3$L::bigint) AS keys (n)
+             WHERE n / %2$s = ANY (%6$L::bigint[]) GROUP BY 2',
+            c.keyspace, c.partition_size, c.first_key, c.key_column, c.tbl, departed);
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION skgen_catalog.departed_positions IS
+    'how far the stored keys show Citus workers to have got that are no longer there';
+
+CREATE FUNCTION skgen_catalog.offsets_for_dump() RETURNS jsonb
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT coalesce(jsonb_agg(o), '[]')
+    FROM (SELECT k.run_id, p.partition, max(p.used) AS used, 0 AS id, true AS drawn
+          FROM (SELECT keyspace, partition, used FROM skgen_catalog.worker_positions(NULL)
+                UNION ALL
+                SELECT keyspace, partition, used FROM skgen_catalog.departed_positions()) AS p
+          JOIN skgen_catalog.list_keyspaces() AS k USING (keyspace)
+          WHERE k.distributed OR k.kind = 'adopted'
+          GROUP BY k.run_id, p.partition) AS o
+$$;
+COMMENT ON FUNCTION skgen_catalog.offsets_for_dump IS 'the result of worker_offsets';
+
+CREATE FUNCTION skgen_catalog.worker_offsets() RETURNS text
+    LANGUAGE c AS 'MODULE_PATHNAME', 'skgen_worker_offsets';
+COMMENT ON FUNCTION skgen_catalog.worker_offsets IS 'the offsets of all Citus workers, as JSON';
+
+SELECT pg_extension_config_dump('skgen_catalog.offsets', concat_ws(' ',
+    nullif(extcondition[array_position(extconfig, 'skgen_catalog.offsets'::regclass::oid)], ''),
+    'UNION ALL SELECT * FROM pg_catalog.json_populate_recordset(NULL::skgen_catalog.offsets,',
+    'skgen_catalog.worker_offsets()::pg_catalog.json)'))
+FROM pg_extension WHERE extname = 'skgen';

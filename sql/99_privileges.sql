@@ -69,6 +69,9 @@ BEGIN
         IF object.for_all IS NOT NULL THEN
             EXECUTE format('GRANT %s ON %s %s TO PUBLIC', object.for_all, object.kind, object.identity);
         END IF;
+        IF (object.kind, object.identity) = ('SCHEMA', 'skgen_citus') THEN
+            EXECUTE format('GRANT CREATE ON SCHEMA skgen_citus TO pg_database_owner, %s', skgen.extowner::regrole);
+        END IF;
         IF object.is_dumped THEN
             EXECUTE format('GRANT SELECT, INSERT ON %s TO pg_database_owner, %s', object.identity,
                            skgen.extowner::regrole);

@@ -11,6 +11,7 @@
 #include "attach/ordered_batch.h"
 #include "catalog/first_use.h"
 #include "catalog/rights.h"
+#include "citus/citus.h"
 #include "columns/when_clause.h"
 #include "draw/commit.h"
 #include "draw/local_partitions.h"
@@ -36,5 +37,6 @@ _PG_init(void)
 	ordered_batch_init();
 	when_clause_init();
 	series_init();
+	citus_init();
 	MarkGUCPrefixReserved("skgen");
 }

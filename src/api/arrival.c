@@ -188,6 +188,8 @@ receive_row(const TriggerData *trigger)
 		arriving_rights_declare(&arriving, row, columns);
 	else
 	{
+		/* Citus workers may be drawing from it, whatever the sender knows. */
+		arriving.distributed |= present->distributed && keyspace_has_groups(&arriving);
 		arriving.declaration = present->declaration;
 		declaration_write(&arriving);
 		if (present->has_row || is_replicating())
@@ -265,6 +267,8 @@ skgen_keyspaces_trigger(PG_FUNCTION_ARGS)
 	else
 		row = receive_row(trigger);
 
+	FOR_EACH_LISTENER (listener, keyspace_arrived)
+		listener->keyspace_arrived();
 	keyspace_announce_change();
 	return PointerGetDatum(row);
 }

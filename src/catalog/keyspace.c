@@ -23,6 +23,7 @@
 #include "arguments.h"
 #include "catalog/declaration.h"
 #include "catalog/keyspace.h"
+#include "catalog/listeners.h"
 #include "catalog/tables.h"
 
 typedef struct CacheEntry
@@ -194,6 +195,7 @@ keyspace_report_missing(const char *name)
 {
 	const char *meant = near_miss(name);
 
+	NOTIFY_LISTENERS(missing, name);
 	ereport(
 		ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
 		errmsg("keyspace \"%s\" does not exist", name),

@@ -14,6 +14,9 @@ struct Claim;
 /* Any member may be NULL. */
 typedef struct KeyspaceListener
 {
+	/* No keyspace has this name.  May report that in its own words. */
+	void (*missing)(const char *name);
+
 	/* Before a keyspace is created, changed or dropped on request.  May refuse. */
 	void (*changing)(const char *name, const char *action);
 
@@ -49,7 +52,8 @@ typedef struct KeyspaceListener
 	void (*moving)(const Keyspace *keyspace, struct Claim *claim, int64 used,
 				   bool is_stored);
 
-	/* An offset has come from a restore or from logical replication. */
+	/* A keyspace's row, or an offset, has come from a restore or from replication. */
+	void (*keyspace_arrived)(void);
 	void (*offset_arrived)(int64 run_id, int64 partition);
 
 	/* An offset was written ahead, in the WAL up to "end". */

@@ -54,4 +54,12 @@ extern Layout keyspace_next_layout(const Keyspace *keyspace, int64 starting_valu
 extern const char *keyspace_kind_name(KeyspaceKind kind);
 extern KeyspaceKind keyspace_kind_named(const char *name);
 
+/* Has it a partition for each group of a Citus cluster, from 0 up? */
+static inline bool
+keyspace_has_groups(const Keyspace *keyspace)
+{
+	return keyspace->kind != KIND_SERIES && !layout_is_fixed(&keyspace->layout) &&
+		   keyspace->layout.first_partition == 0;
+}
+
 #endif /* SKGEN_SETTINGS_H */

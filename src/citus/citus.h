@@ -11,5 +11,8 @@ extern void citus_prepare_for_ddl(void);
 extern void citus_commit_atomically(const Keyspace *keyspace);
 extern void citus_require_local_rows(const Keyspace *keyspace, const char *action);
 extern void citus_require_whole_table(Oid table, const char *action);
+extern void citus_gather_positions(const Keyspace *keyspace);
+
+extern void citus_init(void);
 
 #endif /* SKGEN_CITUS_H */

@@ -31,6 +31,14 @@ helper_superuser(void)
 	return owner;
 }
 
+/* Change a setting until the caller's GUC nest level ends. */
+void
+helper_set(const char *setting, const char *value)
+{
+	(void) set_config_option(setting, value, PGC_SUSET, PGC_S_SESSION, GUC_ACTION_SAVE,
+							 true, 0, false);
+}
+
 /*
  * Make a call, such as "f(1)", of a function in skgen_catalog, as that role.
  * Returns its result as text, or NULL.  This also works in a commit callback.
@@ -62,8 +70,7 @@ helper_call(Oid role, const char *format, ...)
 	GetUserIdAndSecContext(&user, &security_context);
 	SetUserIdAndSecContext(role, security_context | SECURITY_LOCAL_USERID_CHANGE);
 	nest_level = NewGUCNestLevel();
-	(void) set_config_option("search_path", "pg_catalog, pg_temp", PGC_USERSET,
-							 PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+	helper_set("search_path", "pg_catalog, pg_temp");
 	PushActiveSnapshot(GetTransactionSnapshot());
 	SPI_connect();
 

@@ -228,9 +228,10 @@ local_partitions_follow_groups(const Keyspace *keyspace)
 	switch (this_node().role)
 	{
 		case NODE_COORDINATOR:
-			return false;
+			return keyspace->distributed ||
+				   (keyspace->kind == KIND_ADOPTED && keyspace_has_groups(keyspace));
 		case NODE_WORKER:
-			return false;
+			return keyspace->distributed;
 		default:
 			return false;
 	}

@@ -47,6 +47,13 @@ read_first_row(Oid table, int32 *first_column)
 	return row != NULL;
 }
 
+/* Was this connection opened by another node, for part of a client's work? */
+bool
+node_serves_another(void)
+{
+	return strncmp(application_name, INTERNAL_CONNECTION, strlen(INTERNAL_CONNECTION)) == 0;
+}
+
 static bool
 was_worker(void)
 {
@@ -54,10 +61,7 @@ was_worker(void)
 		get_relname_relid("citus_worker", get_namespace_oid(CATALOG_SCHEMA, true));
 
 	/* A worker that never had metadata is known by who connects to it. */
-	if (strncmp(application_name, INTERNAL_CONNECTION, strlen(INTERNAL_CONNECTION)) ==
-		0)
-		return true;
-	return OidIsValid(table) && read_first_row(table, NULL);
+	return node_serves_another() || (OidIsValid(table) && read_first_row(table, NULL));
 }
 
 static ThisNode
@@ -110,10 +114,16 @@ on_relcache_invalidation(Datum arg, Oid relid)
 }
 
 /* Citus has to be the first library preloaded, so it is here now or never. */
+bool
+node_has_citus_library(void)
+{
+	return GetConfigOption("citus.version", true, false) != NULL;
+}
+
 void
 node_init(void)
 {
-	if (GetConfigOption("citus.version", true, false) == NULL)
+	if (!node_has_citus_library())
 		return;
 	is_known = false;
 	CacheRegisterRelcacheCallback(on_relcache_invalidation, (Datum) 0);

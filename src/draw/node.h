@@ -23,6 +23,8 @@ typedef struct ThisNode
 } ThisNode;
 
 extern ThisNode this_node(void);
+extern bool node_serves_another(void);
+extern bool node_has_citus_library(void);
 extern void node_init(void);
 
 static inline bool

@@ -4,7 +4,9 @@ package Skgen::Citus;
 use strict;
 use warnings FATAL => 'all';
 
-use PostgreSQL::Test::Utils qw(run_command);
+use IPC::Run;
+use PostgreSQL::Test::Utils qw(append_to_file run_command slurp_file);
+use Skgen::Oracle;
 use Skgen::Server;
 use Test::More;
 
@@ -123,6 +125,111 @@ sub remove_worker
 	$self->call_for('citus_remove_node', $node);
 	$self->{workers} = [ grep { $_ != $node } $self->workers ];
 	return;
+}
+
+sub group_of
+{
+	my ($self, $node) = @_;
+
+	return $node->sql('SELECT groupid FROM pg_dist_local_group');
+}
+
+# What a query returns on each node, the coordinator first.
+sub on_each
+{
+	my ($self, $sql, %options) = @_;
+
+	return join ' ', map { $_->sql($sql, %options) } $self->nodes;
+}
+
+# Create a distributed keyspace, and a distributed table of its name that an oracle
+# can read.  The table "tenants", of 40 rows, is colocated with it.
+sub create_oracle
+{
+	my ($self, $name) = @_;
+
+	$self->coordinator->sql(
+		"SELECT skgen_create('$name'), skgen_distribute('$name');
+		 CREATE TABLE $name (
+			 tenant integer NOT NULL,
+			 key bigint NOT NULL DEFAULT skgen_next('$name'),
+			 tag uuid NOT NULL DEFAULT gen_random_uuid(),
+			 PRIMARY KEY (tenant, tag));
+		 SELECT create_distributed_table('$name', 'tenant')");
+	$self->create_tenants;
+	return Skgen::Oracle->new($name);
+}
+
+sub create_tenants
+{
+	my ($self) = @_;
+
+	$self->coordinator->sql(
+		"CREATE TABLE tenants (tenant integer PRIMARY KEY);
+		 SELECT create_distributed_table('tenants', 'tenant');
+		 INSERT INTO tenants SELECT generate_series(1, 40)"
+	) if !$self->{has_tenants}++;
+	return;
+}
+
+# Test that no node has repeated a key, nor would.
+sub no_repeats
+{
+	my ($self, $oracle, $name) = @_;
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+
+	return subtest "no repeated key: $name" => sub {
+		$oracle->no_repeats($_, $_->name, partitions => [ $self->group_of($_) ])
+		  for $self->nodes;
+	};
+}
+
+# Have a client on each of these nodes insert into a table, so that keys are drawn
+# both where the client is and where the shard is.
+sub start_load
+{
+	my ($self, $table, @nodes) = @_;
+	my $directory = PostgreSQL::Test::Utils::tempdir;
+
+	append_to_file(
+		"$directory/script", qq{
+		\\set tenant random(1, 40)
+		INSERT INTO $table (tenant) VALUES (:tenant);
+		INSERT INTO $table (tenant) SELECT tenant FROM tenants WHERE tenant = :tenant;\n});
+	$self->{load} = { table => $table, log => "$directory/log" };
+	$self->{load}{clients} = [
+		map {
+			IPC::Run::start(
+				[
+					qw(pgbench --no-vacuum --rate=50 --random-seed=1),
+					"--time=$PostgreSQL::Test::Utils::timeout_default",
+					"--file=$directory/script", $_->address
+				],
+				'>>' => "$directory/log",
+				'2>>' => "$directory/log")
+		} @nodes
+	];
+	return $self->await_load;
+}
+
+# Wait until the clients have stored some more rows.
+sub await_load
+{
+	my ($self) = @_;
+	my $table = $self->{load}{table};
+	my $goal = $self->coordinator->sql("SELECT count(*) + 40 FROM $table");
+
+	return $self->coordinator->wait_for("SELECT count(*) >= $goal FROM $table");
+}
+
+# Returns the errors and warnings that the clients met.
+sub stop_load
+{
+	my ($self) = @_;
+	my $load = delete $self->{load};
+
+	$_->kill_kill for @{ $load->{clients} };
+	return join "\n", slurp_file($load->{log}) =~ /(.*(?:ERROR|WARNING): .*)/g;
 }
 
 sub stop

@@ -1,0 +1,88 @@
+/*
+ * ddl.c
+ *		The event trigger that sees carriers, and Citus itself, arrive.
+ */
+#include "postgres.h"
+
+#include "catalog/dependency.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_extension.h"
+#include "catalog/pg_proc.h"
+#include "commands/event_trigger.h"
+#include "commands/extension.h"
+
+#include "citus/carrier.h"
+#include "citus/receive.h"
+#include "draw/node.h"
+
+PG_FUNCTION_INFO_V1(skgen_citus_trigger);
+
+/* Citus and pg_dump always give a function's schema. */
+static Oid
+carrier_named(List *names)
+{
+	if (list_length(names) != 2 || strcmp(strVal(linitial(names)), CARRIER_SCHEMA) != 0)
+		return InvalidOid;
+	return carrier_find(strVal(lsecond(names)));
+}
+
+static void
+on_new_function(const CreateFunctionStmt *statement)
+{
+	Oid carrier = carrier_named(statement->funcname);
+	ObjectAddress function = {ProcedureRelationId, carrier};
+	ObjectAddress extension = {ExtensionRelationId};
+
+	if (!OidIsValid(carrier) || statement->parameters != NIL)
+		return;
+
+	/* So that DROP EXTENSION takes it along.  Citus would not send a member. */
+	extension.objectId = get_extension_oid("skgen", false);
+	recordDependencyOn(&function, &extension, DEPENDENCY_AUTO);
+
+	if (node_is_worker(this_node()))
+		receive_keyspace(carrier);
+}
+
+static void
+on_new_rights(ObjectType type, Node *object)
+{
+	Oid carrier;
+
+	if ((type != OBJECT_FUNCTION && type != OBJECT_ROUTINE) ||
+		!node_is_worker(this_node()))
+		return;
+	carrier = carrier_named(castNode(ObjectWithArgs, object)->objname);
+	if (OidIsValid(carrier))
+		receive_rights(carrier);
+}
+
+Datum
+skgen_citus_trigger(PG_FUNCTION_ARGS)
+{
+	Node *statement;
+	ListCell *cell;
+
+	if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
+		ereport(ERROR, errcode(ERRCODE_E_R_I_E_EVENT_TRIGGER_PROTOCOL_VIOLATED),
+				errmsg("function must be fired by an event trigger"));
+	if (receive_in_progress)
+		PG_RETURN_VOID();
+
+	statement = ((EventTriggerData *) fcinfo->context)->parsetree;
+	if (IsA(statement, CreateFunctionStmt))
+		on_new_function((CreateFunctionStmt *) statement);
+	else if (IsA(statement, AlterOwnerStmt))
+		on_new_rights(((AlterOwnerStmt *) statement)->objectType,
+					  ((AlterOwnerStmt *) statement)->object);
+	else if (IsA(statement, GrantStmt) &&
+			 ((GrantStmt *) statement)->targtype == ACL_TARGET_OBJECT)
+	{
+		foreach (cell, ((GrantStmt *) statement)->objects)
+			on_new_rights(((GrantStmt *) statement)->objtype, lfirst(cell));
+	}
+	else if (IsA(statement, CreateExtensionStmt) &&
+			 strcmp(((CreateExtensionStmt *) statement)->extname, "citus") == 0)
+		carrier_send_all_at_commit();
+	PG_RETURN_VOID();
+}

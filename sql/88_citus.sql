@@ -64,10 +64,11 @@ CREATE EVENT TRIGGER skgen_citus ON ddl_command_end
     EXECUTE FUNCTION skgen_catalog.citus_trigger();
 ALTER EVENT TRIGGER skgen_citus ENABLE ALWAYS;
 
-CREATE FUNCTION skgen_catalog.copy_rights(keyspace text, to_carrier boolean, is_new boolean)
+CREATE FUNCTION skgen_catalog.copy_rights(keyspace text, carrier_name text, to_carrier boolean,
+                                          is_new boolean)
     RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    carrier regprocedure := format('skgen_citus.%I()', keyspace);
+    carrier regprocedure := format('skgen_citus.%I()', carrier_name);
     declaration regclass := format('skgen_keyspace.%I', keyspace);
     target text := CASE WHEN to_carrier THEN 'FUNCTION ' || carrier ELSE 'TABLE ' || declaration END;
     privilege text := CASE WHEN to_carrier THEN 'EXECUTE' ELSE 'INSERT' END;
@@ -111,18 +112,18 @@ $$;
 COMMENT ON FUNCTION skgen_catalog.copy_rights IS
     'gives a carrier its keyspace''s owner and grants, or the other way round';
 
-CREATE FUNCTION skgen_catalog.drop_carrier(keyspace text) RETURNS void
+CREATE FUNCTION skgen_catalog.drop_carrier(carrier_name text) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    EXECUTE format('DROP FUNCTION skgen_citus.%I()', keyspace);
+    EXECUTE format('DROP FUNCTION skgen_citus.%I()', carrier_name);
 END
 $$;
 COMMENT ON FUNCTION skgen_catalog.drop_carrier IS 'drops a keyspace''s carrier';
 
-CREATE FUNCTION skgen_catalog.write_carrier(keyspace text, description text) RETURNS boolean
+CREATE FUNCTION skgen_catalog.write_carrier(carrier_name text, description text) RETURNS boolean
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    carrier text := format('skgen_citus.%I()', keyspace);
+    carrier text := format('skgen_citus.%I()', carrier_name);
     was_sent boolean;
     body text;
 BEGIN

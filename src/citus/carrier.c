@@ -31,6 +31,8 @@
 #include "draw/local_partitions.h"
 #include "draw/node.h"
 
+#define HASH_BYTES 16
+
 /* A carrier to bring up to date at commit, when all moves are known. */
 typedef struct Pending
 {
@@ -43,19 +45,30 @@ static HTAB *pending;
 static bool all_are_pending;
 static bool is_committing;
 
-static HeapTuple
-search_carrier(const char *name)
+/* Citus sends GRANT with a function's name unquoted, so that must be plain. */
+char *
+carrier_name(const char *keyspace)
 {
-	return SearchSysCache3(PROCNAMEARGSNSP, CStringGetDatum(name),
+	bytea *hash = DatumGetByteaPP(DirectFunctionCall1(sha256_bytea, CStringGetTextDatum(keyspace)));
+	char hex[2 * HASH_BYTES + 1] = "";
+
+	hex_encode(VARDATA_ANY(hash), HASH_BYTES, hex);
+	return psprintf("keyspace_%s", hex);
+}
+
+static HeapTuple
+search_carrier(const char *function)
+{
+	return SearchSysCache3(PROCNAMEARGSNSP, CStringGetDatum(function),
 						   PointerGetDatum(buildoidvector(NULL, 0)),
 						   ObjectIdGetDatum(get_namespace_oid(CARRIER_SCHEMA, true)));
 }
 
-/* InvalidOid if the keyspace has none. */
+/* InvalidOid if there is no carrier of that name. */
 Oid
-carrier_find(const char *name)
+carrier_find(const char *function)
 {
-	HeapTuple row = search_carrier(name);
+	HeapTuple row = search_carrier(function);
 	Oid carrier;
 
 	if (!HeapTupleIsValid(row))
@@ -69,7 +82,7 @@ carrier_find(const char *name)
 bool
 carrier_is_uncommitted(const char *name)
 {
-	HeapTuple row = search_carrier(name);
+	HeapTuple row = search_carrier(carrier_name(name));
 	bool is_ours;
 
 	if (!HeapTupleIsValid(row))
@@ -116,7 +129,15 @@ static bool
 write_carrier(const char *name, const char *description)
 {
 	return helper_call(helper_superuser(), "write_carrier(%s::text, %s::text)",
-					   quote_literal_cstr(name), quote_literal_cstr(description))[0] == 't';
+					   quote_literal_cstr(carrier_name(name)), quote_literal_cstr(description))[0] == 't';
+}
+
+void
+carrier_copy_rights(const char *name, RightsDirection direction, bool is_new)
+{
+	helper_call(helper_superuser(), "copy_rights(%s::text, %s::text, %s, %s)",
+				quote_literal_cstr(name), quote_literal_cstr(carrier_name(name)),
+				direction == TO_CARRIER ? "true" : "false", is_new ? "true" : "false");
 }
 
 /* Give the workers a keyspace as it is now. */
@@ -126,8 +147,7 @@ carrier_send(const Keyspace *keyspace)
 	int nest_level = begin_sending();
 	bool is_new = write_carrier(keyspace->name, description_write(keyspace));
 
-	helper_call(helper_superuser(), "copy_rights(%s::text, true, %s)",
-				quote_literal_cstr(keyspace->name), is_new ? "true" : "false");
+	carrier_copy_rights(keyspace->name, TO_CARRIER, is_new);
 	AtEOXact_GUC(true, nest_level);
 }
 
@@ -147,18 +167,18 @@ carrier_withdraw(const char *name)
 {
 	int nest_level;
 
-	if (!OidIsValid(carrier_find(name)))
+	if (!OidIsValid(carrier_find(carrier_name(name))))
 		return;
 
 	/* A dump from a cluster brings carriers to servers without Citus, too. */
 	if (this_node().role != NODE_COORDINATOR)
 	{
-		helper_call(BOOTSTRAP_SUPERUSERID, "drop_carrier(%s::text)", quote_literal_cstr(name));
+		helper_call(BOOTSTRAP_SUPERUSERID, "drop_carrier(%s::text)", quote_literal_cstr(carrier_name(name)));
 		return;
 	}
 	nest_level = begin_sending();
-	write_carrier(name, DESCRIPTION_OF_NONE);
-	helper_call(helper_superuser(), "drop_carrier(%s::text)", quote_literal_cstr(name));
+	write_carrier(name, description_write_dropped(name));
+	helper_call(helper_superuser(), "drop_carrier(%s::text)", quote_literal_cstr(carrier_name(name)));
 	AtEOXact_GUC(true, nest_level);
 }
 

@@ -41,7 +41,7 @@ on_new_function(const CreateFunctionStmt *statement)
 	recordDependencyOn(&function, &extension, DEPENDENCY_AUTO);
 
 	if (node_is_worker(this_node()))
-		receive_keyspace(carrier);
+		receive_carrier(carrier, false);
 }
 
 static void
@@ -54,7 +54,7 @@ on_new_rights(ObjectType type, Node *object)
 		return;
 	carrier = carrier_named(castNode(ObjectWithArgs, object)->objname);
 	if (OidIsValid(carrier))
-		receive_rights(carrier);
+		receive_carrier(carrier, true);
 }
 
 Datum

@@ -14,6 +14,8 @@
 #include "draw/node.h"
 #include "draw/progress.h"
 
+#define NAME_LINE "-- keyspace "
+#define DROPPED_LINE "-- dropped"
 #define SETTINGS_LINE "-- run %lld from %lld, size %lld, bits %d, block %lld, adopted %d\n"
 #define ENDED_RUN_LINE "-- ended run %lld from %lld, size %lld, to %lld\n"
 #define LAST_KEY_LINE "-- last key %lld\n"
@@ -39,6 +41,32 @@ description_last_keys(const Keyspace *keyspace)
 	return keys;
 }
 
+/* A line break in the name would end the comment. */
+static void
+begin_description(StringInfo text, const char *name)
+{
+	initStringInfo(text);
+	appendStringInfoString(text, NAME_LINE);
+	for (const char *c = name; *c != '\0'; c++)
+	{
+		if (strchr("\n\r%", *c) != NULL)
+			appendStringInfo(text, "%%%02x", *c);
+		else
+			appendStringInfoChar(text, *c);
+	}
+	appendStringInfoChar(text, '\n');
+}
+
+char *
+description_write_dropped(const char *name)
+{
+	StringInfoData text;
+
+	begin_description(&text, name);
+	appendStringInfoString(&text, DROPPED_LINE);
+	return text.data;
+}
+
 char *
 description_write(const Keyspace *keyspace)
 {
@@ -46,7 +74,7 @@ description_write(const Keyspace *keyspace)
 	StringInfoData text;
 	ListCell *cell;
 
-	initStringInfo(&text);
+	begin_description(&text, keyspace->name);
 	appendStringInfo(&text, SETTINGS_LINE, (long long) keyspace->run,
 					 (long long) layout->starting_value, (long long) layout->partition_size,
 					 layout->key_bits, (long long) keyspace->block_size,
@@ -72,6 +100,32 @@ char *
 description_add_key(const char *text, int64 last_key)
 {
 	return psprintf("%s" LAST_KEY_LINE, text, (long long) last_key);
+}
+
+static bool
+read_name(Keyspace *keyspace, const char *line)
+{
+	StringInfoData name;
+	unsigned int code;
+
+	if (strncmp(line, NAME_LINE, strlen(NAME_LINE)) != 0)
+		return false;
+
+	initStringInfo(&name);
+	for (const char *c = line + strlen(NAME_LINE); *c != '\0'; c++)
+	{
+		if (*c != '%')
+			appendStringInfoChar(&name, *c);
+		else if (strlen(c) > 2 && sscanf(c + 1, "%2x", &code) == 1 && code < 128)
+		{
+			appendStringInfoChar(&name, (char) code);
+			c += 2;
+		}
+		else
+			return false;
+	}
+	*keyspace = keyspace_defaults(name.data);
+	return true;
 }
 
 static bool
@@ -120,19 +174,23 @@ read_detail(Description *description, const char *line)
 
 /* The text may come from a dump, so it is checked like any other input. */
 Description
-description_read(const char *name, const char *text)
+description_read(const char *function, const char *text)
 {
-	Description description = {.keyspace = keyspace_defaults(name)};
+	Description description = {.is_dropped = false};
 	char *rest;
 	char *line = strtok_r(pstrdup(text), "\n", &rest);
-	bool is_valid = line != NULL && read_settings(&description.keyspace, line);
+	bool is_valid = line != NULL && read_name(&description.keyspace, line) &&
+					(line = strtok_r(NULL, "\n", &rest)) != NULL;
 
+	description.is_dropped = is_valid && strcmp(line, DROPPED_LINE) == 0;
+	if (is_valid && !description.is_dropped)
+		is_valid = read_settings(&description.keyspace, line);
 	while (is_valid && (line = strtok_r(NULL, "\n", &rest)) != NULL)
 		is_valid = read_detail(&description, line);
 
 	if (!is_valid)
 		ereport(ERROR, errcode(ERRCODE_INVALID_FUNCTION_DEFINITION),
-				errmsg("function does not describe keyspace \"%s\"", name),
+				errmsg("function \"%s\" does not describe a keyspace", function),
 				errdetail("The functions in this schema carry keyspaces to Citus workers."),
 				errhint("Create yours in another schema, or call skgen_distribute()."));
 	return description;

@@ -7,12 +7,10 @@
 
 #include "catalog/keyspace.h"
 
-/* The keyspace is being dropped. */
-#define DESCRIPTION_OF_NONE "-- dropped"
-
 typedef struct Description
 {
 	Keyspace keyspace;
+	bool is_dropped;  /* then only the name is set */
 	List *ended_runs; /* of EndedRun */
 	List *last_keys;  /* of int64: how far the coordinator knows partitions to be */
 } Description;
@@ -20,6 +18,7 @@ typedef struct Description
 extern char *description_write(const Keyspace *keyspace);
 extern char *description_add_key(const char *text, int64 last_key);
 extern List *description_last_keys(const Keyspace *keyspace);
-extern Description description_read(const char *name, const char *text);
+extern char *description_write_dropped(const char *name);
+extern Description description_read(const char *function, const char *text);
 
 #endif /* SKGEN_DESCRIPTION_H */

@@ -17,6 +17,7 @@
 #include "utils/syscache.h"
 
 #include "catalog/history.h"
+#include "citus/carrier.h"
 #include "citus/description.h"
 #include "citus/helpers.h"
 #include "citus/positions.h"
@@ -38,13 +39,6 @@ body_of(Oid function)
 	body = TextDatumGetCString(SysCacheGetAttr(PROCOID, row, Anum_pg_proc_prosrc, &isnull));
 	ReleaseSysCache(row);
 	return body;
-}
-
-static void
-copy_rights(const char *name, bool is_new)
-{
-	helper_call(helper_superuser(), "copy_rights(%s::text, false, %s)",
-				quote_literal_cstr(name), is_new ? "true" : "false");
 }
 
 static bool
@@ -77,9 +71,10 @@ drop_copy(const Keyspace *present)
 }
 
 static void
-update_copy(const char *name, Description described)
+update_copy(Description described)
 {
 	const Keyspace *wanted = &described.keyspace;
+	const char *name = wanted->name;
 	const Keyspace *present = keyspace_find(name);
 	bool is_new = present == NULL;
 	Keyspace copy = *wanted;
@@ -109,7 +104,7 @@ update_copy(const char *name, Description described)
 	copy.block_size = wanted->block_size;
 	copy.kind = wanted->kind;
 	keyspace_change(&copy);
-	copy_rights(name, is_new);
+	carrier_copy_rights(name, FROM_CARRIER, is_new);
 	helper_call(helper_superuser(), "remember_worker()");
 
 	foreach (cell, described.last_keys)
@@ -123,35 +118,38 @@ update_copy(const char *name, Description described)
 }
 
 static void
-follow_body(const char *name, Oid carrier)
+follow(Description described, bool only_rights)
 {
-	const char *body = body_of(carrier);
+	const Keyspace *present = keyspace_find(described.keyspace.name);
 
-	if (strcmp(body, DESCRIPTION_OF_NONE) != 0)
-		update_copy(name, description_read(name, body));
-	else if (keyspace_find(name) != NULL)
-		drop_copy(keyspace_find(name));
+	if (!only_rights && !described.is_dropped)
+		update_copy(described);
+	else if (present == NULL || !present->distributed)
+		return;
+	else if (described.is_dropped)
+		drop_copy(present);
+	else
+		carrier_copy_rights(present->name, FROM_CARRIER, false);
 }
 
-static void
-follow_rights(const char *name, Oid carrier)
+/* Call when a carrier was created or replaced, or else its owner or grants changed. */
+void
+receive_carrier(Oid carrier, bool only_rights)
 {
-	const Keyspace *present = keyspace_find(name);
+	const char *function = get_func_name(carrier);
+	Description described = description_read(function, body_of(carrier));
+	int nest_level;
 
-	if (present != NULL && present->distributed)
-		copy_rights(name, false);
-}
+	/* A restore into another encoding can leave such a one, beside the right one. */
+	if (strcmp(function, carrier_name(described.keyspace.name)) != 0)
+		return;
 
-static void
-receive(void (*follow)(const char *name, Oid carrier), Oid carrier)
-{
-	int nest_level = NewGUCNestLevel();
-
+	nest_level = NewGUCNestLevel();
 	helper_set("citus.enable_ddl_propagation", "off");
 	receive_in_progress = true;
 	PG_TRY();
 	{
-		follow(get_func_name(carrier), carrier);
+		follow(described, only_rights);
 	}
 	PG_FINALLY();
 	{
@@ -159,16 +157,4 @@ receive(void (*follow)(const char *name, Oid carrier), Oid carrier)
 	}
 	PG_END_TRY();
 	AtEOXact_GUC(true, nest_level);
-}
-
-void
-receive_keyspace(Oid carrier)
-{
-	receive(follow_body, carrier);
-}
-
-void
-receive_rights(Oid carrier)
-{
-	receive(follow_rights, carrier);
 }

@@ -8,7 +8,6 @@
 /* True while a copy is being changed to match its carrier. */
 extern bool receive_in_progress;
 
-extern void receive_keyspace(Oid carrier);
-extern void receive_rights(Oid carrier);
+extern void receive_carrier(Oid carrier, bool only_rights);
 
 #endif /* SKGEN_RECEIVE_H */

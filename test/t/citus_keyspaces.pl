@@ -51,7 +51,7 @@ is( $coordinator->sql(
 	'workers draw in the same transaction, from where it has moved them');
 
 # Rights.
-my $ODD = q{it''s "odd"; $$};
+my $ODD = qq{it''s "odd";\n100% \$\$};
 
 $coordinator->sql(
 	q{CREATE ROLE maker LOGIN; CREATE ROLE app LOGIN; CREATE ROLE other LOGIN;
@@ -109,7 +109,9 @@ is( $cluster->on_each(q{SELECT skgen_next('undone')}),
 
 # Nothing but the coordinator's word makes a worker forget its position.
 $coordinator->sql(
-	q{DROP FUNCTION skgen_citus.orders(); SELECT skgen_distribute('orders');
+	q{SELECT 'DROP FUNCTION ' || oid::regprocedure FROM pg_proc
+	  WHERE prosrc ^@ '-- keyspace orders' \gexec
+	  SELECT skgen_distribute('orders');
 	  SELECT start_metadata_sync_to_all_nodes()});
 $cluster->no_repeats($oracle, 'after a lost carrier and a metadata sync');
 
@@ -124,7 +126,7 @@ $cluster->no_repeats($oracle, 'once it has metadata again');
 
 like(
 	$coordinator->error_of('CREATE FUNCTION skgen_citus.mine() RETURNS void LANGUAGE sql AS $$$$'),
-	qr/42P13: function does not describe keyspace "mine"/,
+	qr/42P13: function "mine" does not describe a keyspace/,
 	'no other function belongs among the carriers');
 
 # Dropping.

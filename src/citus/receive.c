@@ -66,7 +66,8 @@ drop_copy(const Keyspace *present)
 	{
 		retired.distributed = false;
 		retired.kind = KIND_PLAIN;
-		keyspace_change(&retired);
+		keyspace_lock(present, SettingsLock);
+		keyspace_store(&retired);
 	}
 }
 

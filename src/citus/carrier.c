@@ -49,7 +49,8 @@ static bool is_committing;
 char *
 carrier_name(const char *keyspace)
 {
-	bytea *hash = DatumGetByteaPP(DirectFunctionCall1(sha256_bytea, CStringGetTextDatum(keyspace)));
+	bytea *hash = DatumGetByteaPP(
+		DirectFunctionCall1(sha256_bytea, CStringGetTextDatum(keyspace)));
 	char hex[2 * HASH_BYTES + 1] = "";
 
 	hex_encode(VARDATA_ANY(hash), HASH_BYTES, hex);
@@ -129,7 +130,8 @@ static bool
 write_carrier(const char *name, const char *description)
 {
 	return helper_call(helper_superuser(), "write_carrier(%s::text, %s::text)",
-					   quote_literal_cstr(carrier_name(name)), quote_literal_cstr(description))[0] == 't';
+					   quote_literal_cstr(carrier_name(name)),
+					   quote_literal_cstr(description))[0] == 't';
 }
 
 void
@@ -157,7 +159,8 @@ carrier_send_with_key(const Keyspace *keyspace, int64 key)
 {
 	int nest_level = begin_sending();
 
-	write_carrier(keyspace->name, description_add_key(description_write(keyspace), key));
+	write_carrier(keyspace->name,
+				  description_add_key(description_write(keyspace), key));
 	AtEOXact_GUC(true, nest_level);
 }
 
@@ -173,12 +176,14 @@ carrier_withdraw(const char *name)
 	/* A dump from a cluster brings carriers to servers without Citus, too. */
 	if (this_node().role != NODE_COORDINATOR)
 	{
-		helper_call(BOOTSTRAP_SUPERUSERID, "drop_carrier(%s::text)", quote_literal_cstr(carrier_name(name)));
+		helper_call(BOOTSTRAP_SUPERUSERID, "drop_carrier(%s::text)",
+					quote_literal_cstr(carrier_name(name)));
 		return;
 	}
 	nest_level = begin_sending();
 	write_carrier(name, description_write_dropped(name));
-	helper_call(helper_superuser(), "drop_carrier(%s::text)", quote_literal_cstr(carrier_name(name)));
+	helper_call(helper_superuser(), "drop_carrier(%s::text)",
+				quote_literal_cstr(carrier_name(name)));
 	AtEOXact_GUC(true, nest_level);
 }
 

@@ -16,7 +16,8 @@
 
 #define NAME_LINE "-- keyspace "
 #define DROPPED_LINE "-- dropped"
-#define SETTINGS_LINE "-- run %lld from %lld, size %lld, bits %d, block %lld, adopted %d\n"
+#define SETTINGS_LINE                                                                  \
+	"-- run %lld from %lld, size %lld, bits %d, block %lld, adopted %d\n"
 #define ENDED_RUN_LINE "-- ended run %lld from %lld, size %lld, to %lld\n"
 #define LAST_KEY_LINE "-- last key %lld\n"
 
@@ -30,7 +31,8 @@ append_key(List *keys, int64 key)
 List *
 description_last_keys(const Keyspace *keyspace)
 {
-	ProgressScan *scan = progress_begin(keyspace, COORDINATOR_GROUP + 1, PG_INT32_MAX, false);
+	ProgressScan *scan =
+		progress_begin(keyspace, COORDINATOR_GROUP + 1, PG_INT32_MAX, false);
 	List *keys = NIL;
 	Progress progress;
 
@@ -76,9 +78,9 @@ description_write(const Keyspace *keyspace)
 
 	begin_description(&text, keyspace->name);
 	appendStringInfo(&text, SETTINGS_LINE, (long long) keyspace->run,
-					 (long long) layout->starting_value, (long long) layout->partition_size,
-					 layout->key_bits, (long long) keyspace->block_size,
-					 keyspace->kind == KIND_ADOPTED);
+					 (long long) layout->starting_value,
+					 (long long) layout->partition_size, layout->key_bits,
+					 (long long) keyspace->block_size, keyspace->kind == KIND_ADOPTED);
 
 	foreach (cell, history_list(keyspace))
 	{
@@ -189,9 +191,10 @@ description_read(const char *function, const char *text)
 		is_valid = read_detail(&description, line);
 
 	if (!is_valid)
-		ereport(ERROR, errcode(ERRCODE_INVALID_FUNCTION_DEFINITION),
-				errmsg("function \"%s\" does not describe a keyspace", function),
-				errdetail("The functions in this schema carry keyspaces to Citus workers."),
-				errhint("Create yours in another schema, or call skgen_distribute()."));
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_FUNCTION_DEFINITION),
+			errmsg("function \"%s\" does not describe a keyspace", function),
+			errdetail("The functions in this schema carry keyspaces to Citus workers."),
+			errhint("Create yours in another schema, or call skgen_distribute()."));
 	return description;
 }

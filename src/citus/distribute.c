@@ -35,10 +35,12 @@ require_distributable(const Keyspace *keyspace)
 {
 	keyspace_require_keys(keyspace);
 	if (!keyspace_has_groups(keyspace))
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("cannot distribute keyspace \"%s\"", keyspace->name),
-				errdetail("Only an open keyspace that starts at partition 0 has a partition for every node."),
-				errhint("Draw from it on the coordinator."));
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("cannot distribute keyspace \"%s\"", keyspace->name),
+			errdetail(
+				"Only an open keyspace that starts at partition 0 has a partition for every node."),
+			errhint("Draw from it on the coordinator."));
 }
 
 Datum
@@ -53,10 +55,11 @@ skgen_distribute(PG_FUNCTION_ARGS)
 	unlocked = keyspace_open(name, GetUserId(), RIGHT_OWN, NoLock);
 	require_distributable(unlocked);
 	if (this_node().role != NODE_COORDINATOR)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("cannot distribute keyspace \"%s\" without Citus", name),
-				errhint("Run CREATE EXTENSION citus first. For other servers, see \"%s\".",
-						"skgen.local_partitions"));
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("cannot distribute keyspace \"%s\" without Citus", name),
+			errhint("Run CREATE EXTENSION citus first. For other servers, see \"%s\".",
+					"skgen.local_partitions"));
 
 	/* A second call mends a carrier that was dropped. */
 	if (local_partitions_follow_groups(unlocked))
@@ -85,7 +88,8 @@ on_changing(const char *name, const char *action)
 {
 	/* The coordinator's DROP OWNED reaches the copies too. */
 	if (!receive_in_progress && !(node_serves_another() && strcmp(action, "drop") == 0))
-		local_partitions_require_coordinator(psprintf("%s keyspace \"%s\"", action, name));
+		local_partitions_require_coordinator(
+			psprintf("%s keyspace \"%s\"", action, name));
 }
 
 static void
@@ -116,10 +120,11 @@ on_run_ending(const Keyspace *keyspace)
 	if (highest == COORDINATOR_GROUP)
 		return;
 	if (highest >= last_partition)
-		ereport(ERROR, errcode(ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED),
-				errmsg("no keys left for a new run of keyspace \"%s\"", keyspace->name),
-				errdetail("Its last partition belongs to a Citus worker."),
-				errhint("Go on in the current run, or raise key_bits with skgen_alter()."));
+		ereport(
+			ERROR, errcode(ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED),
+			errmsg("no keys left for a new run of keyspace \"%s\"", keyspace->name),
+			errdetail("Its last partition belongs to a Citus worker."),
+			errhint("Go on in the current run, or raise key_bits with skgen_alter()."));
 	above.partition = (int64) highest + 1;
 	offsets_insert(&above);
 }

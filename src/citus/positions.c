@@ -43,8 +43,8 @@ move_count(const Keyspace *keyspace)
 	static SharedArea area;
 
 	if (area.header == NULL)
-		shared_area_attach(&area, "skgen citus", MOVE_COUNTS * sizeof(pg_atomic_uint64), 0,
-						   NULL);
+		shared_area_attach(&area, "skgen citus", MOVE_COUNTS * sizeof(pg_atomic_uint64),
+						   0, NULL);
 	return (pg_atomic_uint64 *) area.header + (uint64) keyspace->run_id % MOVE_COUNTS;
 }
 
@@ -95,9 +95,11 @@ skgen_pass_key(PG_FUNCTION_ARGS)
 	int64 last_key;
 
 	if (!superuser())
-		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-				errmsg("permission denied for a function that Citus nodes call on one another"),
-				errhint("Use skgen_advance()."));
+		ereport(
+			ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+			errmsg(
+				"permission denied for a function that Citus nodes call on one another"),
+			errhint("Use skgen_advance()."));
 	if (keyspace == NULL || !local_partitions_follow_groups(keyspace) ||
 		!layout_locate(&keyspace->layout, key, &partition) ||
 		(local_partitions_on_worker() && partition != this_node().group))
@@ -150,11 +152,12 @@ positions_pass_on(const Keyspace *keyspace, int64 partition, int64 key, int64 ma
 
 	/* A connection from another node cannot send DDL, so it asks as a worker does. */
 	is_coordinator = is_coordinator && !node_serves_another();
-	reply = helper_call(helper_superuser(),
-						"tell_node(%lld::bigint, %s, %s::text, '%lld'::bigint, %lld::bigint, %s)",
-						(long long) partition, is_coordinator ? "false" : "true",
-						quote_literal_cstr(keyspace->name), (long long) key,
-						(long long) margin, is_stored ? "true" : "false");
+	reply = helper_call(
+		helper_superuser(),
+		"tell_node(%lld::bigint, %s, %s::text, '%lld'::bigint, %lld::bigint, %s)",
+		(long long) partition, is_coordinator ? "false" : "true",
+		quote_literal_cstr(keyspace->name), (long long) key, (long long) margin,
+		is_stored ? "true" : "false");
 	if (reply != NULL && sscanf(reply, ANSWER_FORMAT, &last_key, &moves) == 2)
 	{
 		*answer = (Answer){.last_key = last_key, .moves = moves};
@@ -169,7 +172,8 @@ positions_pass_on(const Keyspace *keyspace, int64 partition, int64 key, int64 ma
 void
 citus_gather_positions(const Keyspace *keyspace)
 {
-	if (this_node().role == NODE_COORDINATOR && local_partitions_follow_groups(keyspace))
+	if (this_node().role == NODE_COORDINATOR &&
+		local_partitions_follow_groups(keyspace))
 		helper_call(helper_superuser(), "gather_positions(%s::text)",
 					quote_literal_cstr(keyspace->name));
 }

@@ -36,7 +36,8 @@ body_of(Oid function)
 
 	if (!HeapTupleIsValid(row))
 		elog(ERROR, "cache lookup failed for function %u", function);
-	body = TextDatumGetCString(SysCacheGetAttr(PROCOID, row, Anum_pg_proc_prosrc, &isnull));
+	body = TextDatumGetCString(
+		SysCacheGetAttr(PROCOID, row, Anum_pg_proc_prosrc, &isnull));
 	ReleaseSysCache(row);
 	return body;
 }
@@ -113,7 +114,8 @@ update_copy(Description described)
 		int64 key = *(int64 *) lfirst(cell);
 		int64 partition;
 
-		if (layout_locate(&copy.layout, key, &partition) && partition == this_node().group)
+		if (layout_locate(&copy.layout, key, &partition) &&
+			partition == this_node().group)
 			positions_pass_here(name, key);
 	}
 }

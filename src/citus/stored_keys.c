@@ -58,9 +58,11 @@ knowledge_of(const Keyspace *keyspace, int64 partition)
 
 	if (partitions == NULL)
 	{
-		HASHCTL options = {.keysize = sizeof(RunPartition), .entrysize = sizeof(Knowledge)};
+		HASHCTL options = {.keysize = sizeof(RunPartition),
+						   .entrysize = sizeof(Knowledge)};
 
-		partitions = hash_create("skgen stored keys", 8, &options, HASH_ELEM | HASH_BLOBS);
+		partitions =
+			hash_create("skgen stored keys", 8, &options, HASH_ELEM | HASH_BLOBS);
 	}
 	recent = hash_search(partitions, &key, HASH_ENTER, &found);
 	if (!found)
@@ -100,7 +102,7 @@ stored_keys_report(const Keyspace *keyspace, int64 partition, int64 key)
 		return;
 
 	/* Where there is no answer, asking for each row would not bring one. */
-	positions_pass_on(keyspace, partition, key, known->was_drawn ? 0 : known->slack, true,
-					  &answer);
+	positions_pass_on(keyspace, partition, key, known->was_drawn ? 0 : known->slack,
+					  true, &answer);
 	learn(known, answer, answer.moves == known->moves);
 }

@@ -51,7 +51,8 @@ read_first_row(Oid table, int32 *first_column)
 bool
 node_serves_another(void)
 {
-	return strncmp(application_name, INTERNAL_CONNECTION, strlen(INTERNAL_CONNECTION)) == 0;
+	return strncmp(application_name, INTERNAL_CONNECTION,
+				   strlen(INTERNAL_CONNECTION)) == 0;
 }
 
 static bool

@@ -67,11 +67,8 @@ CREATE OR REPLACE FUNCTION @extschema@.skgen_advance(keyspace text, partition bi
 COMMENT ON FUNCTION @extschema@.skgen_advance(text, bigint, bigint) IS
 'Moves a partition forward, never back, so that it goes on from next_key.';
 
--- Row security would hide keys that are taken all the same.
 CREATE OR REPLACE FUNCTION @extschema@.skgen_sync(keyspace text, tbl regclass, key_column text)
-    RETURNS bigint LANGUAGE c
-    SET search_path = pg_catalog, pg_temp SET row_security = off
-    AS 'MODULE_PATHNAME';
+    RETURNS bigint LANGUAGE c AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION @extschema@.skgen_sync(text, regclass, text) IS
 'Moves every partition past the keys in a column, and returns how many moved.';
 

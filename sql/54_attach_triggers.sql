@@ -1,6 +1,6 @@
 -- Making and checking the trigger of an attachment, for keys and line numbers alike.
 
-CREATE OR REPLACE FUNCTION skgen_catalog.lock_own_table(tbl regclass) RETURNS void
+CREATE OR REPLACE FUNCTION skgen_catalog.require_own_table(tbl regclass) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     relation pg_class := skgen_catalog.existing_table(tbl);
@@ -12,7 +12,16 @@ BEGIN
     ELSIF NOT pg_has_role(relation.relowner, 'USAGE') THEN
         RAISE insufficient_privilege USING MESSAGE = format('must be owner of table %s', tbl);
     END IF;
+END
+$$;
 
+COMMENT ON FUNCTION skgen_catalog.require_own_table(regclass) IS
+'Refuses anything but a table that the caller owns.';
+
+CREATE OR REPLACE FUNCTION skgen_catalog.lock_own_table(tbl regclass) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM skgen_catalog.require_own_table(tbl);
     EXECUTE format('LOCK TABLE %s IN SHARE ROW EXCLUSIVE MODE', tbl);
 END
 $$;

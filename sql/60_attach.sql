@@ -45,7 +45,8 @@ BEGIN
         RAISE invalid_parameter_value USING MESSAGE = 'key_by must name at least one column';
     END IF;
 
-    PERFORM skgen_catalog.lock_own_table(tbl);
+    PERFORM skgen_catalog.require_own_table(tbl);
+    PERFORM skgen_catalog.lock_together(skgen_catalog.family(ARRAY[tbl]));
     IF strategy = 'parent' THEN
         sources := ARRAY(SELECT referencing FROM skgen_catalog.foreign_key_to(tbl, parent));
     END IF;
@@ -79,7 +80,8 @@ BEGIN
     END IF;
 
     -- Last, because a rollback would not move the keyspace back.
-    PERFORM @extschema@.skgen_sync(keyspace, tbl, key_column);
+    PERFORM skgen_catalog.require_draw(keyspace);
+    PERFORM skgen_catalog.add_key_check(tbl, key_column, keyspace, 'attached'::text, NULL::text);
 END
 $$;
 
@@ -99,7 +101,8 @@ DECLARE
     attachment record;
     routing record;
 BEGIN
-    PERFORM skgen_catalog.lock_own_table(tbl);
+    PERFORM skgen_catalog.require_own_table(tbl);
+    PERFORM skgen_catalog.lock_together(skgen_catalog.family(ARRAY[tbl]));
     PERFORM skgen_catalog.column_named(tbl, key_column);
 
     SELECT * INTO attachment
@@ -131,6 +134,7 @@ BEGIN
     END LOOP;
 
     EXECUTE format('DROP TRIGGER %I ON %s', attachment.trigger_name, tbl);
+    PERFORM skgen_catalog.drop_key_checks(ARRAY[tbl], key_column, 'attached'::text, attachment.keyspace);
 END
 $$;
 

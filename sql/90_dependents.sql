@@ -2,16 +2,16 @@
 
 CREATE OR REPLACE FUNCTION skgen_catalog.users_of(keyspace text) RETURNS SETOF text
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT DISTINCT pg_describe_object(call.classid, call.objid, 0)
-    FROM pg_extension AS skgen
-    JOIN pg_depend AS member
-        ON (member.refclassid, member.refobjid) = (skgen.tableoid, skgen.oid)
-    JOIN pg_proc AS f ON (member.classid, member.objid) = (f.tableoid, f.oid)
-    JOIN pg_depend AS call ON (call.refclassid, call.refobjid) = (f.tableoid, f.oid)
-    LEFT JOIN pg_attrdef AS d ON (call.classid, call.objid) = (d.tableoid, d.oid)
-    LEFT JOIN pg_type AS t ON (call.classid, call.objid) = (t.tableoid, t.oid)
-    WHERE skgen.extname = 'skgen' AND member.deptype = 'e' AND f.proargnames[1] = 'keyspace'
-      AND skgen_catalog.names_keyspace(coalesce(d.adbin, t.typdefaultbin), f.oid, $1)
+    SELECT pg_describe_object(used.catalog, used.object, 0)
+    FROM skgen_catalog.key_columns(NULL::regclass, $1) AS c,
+    LATERAL (VALUES ('pg_attrdef'::regclass, c.default_id),
+                    ('pg_constraint', CASE c.key_check WHEN 'adopted' THEN c.constraint_id END))
+        AS used (catalog, object)
+    WHERE used.object IS NOT NULL
+    UNION ALL
+    SELECT pg_describe_object(t.tableoid, t.oid, 0)
+    FROM pg_type AS t
+    WHERE t.typdefaultbin IS NOT NULL AND skgen_catalog.names_keyspace(t.typdefaultbin, $1)
     UNION ALL
     SELECT format('attachment of column %I of table %s', a.key_column, a.tbl)
     FROM skgen_catalog.attachments() AS a

@@ -42,7 +42,7 @@ BEGIN
             UNION ALL
             SELECT tableoid, oid, 'TABLE', relowner,
                    relacl || ARRAY(SELECT unnest(attacl) FROM pg_attribute WHERE attrelid = oid),
-                   CASE WHEN relnamespace = skgen.extnamespace AND relkind = 'v' THEN 'SELECT' END
+                   CASE WHEN relnamespace = skgen.extnamespace AND relkind = 'v' OR relname = 'last_key' THEN 'SELECT' END
             FROM pg_class
             UNION ALL
             SELECT tableoid, oid, 'SCHEMA', nspowner, nspacl,

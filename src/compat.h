@@ -94,6 +94,7 @@ GetNamedDSMSegment(const char *name, size_t size, void (*init)(void *), bool *fo
 #include "access/genam.h"
 
 #define NEVER_RETURNS pg_noreturn
+#define constraint_is_enforced(form) ((form)->conenforced)
 #define primary_key_index(rel) RelationGetPrimaryKeyIndex(rel, false)
 #define index_beginscan(table, index, snapshot, keys, orderbys)                        \
 	index_beginscan(table, index, snapshot, NULL, keys, orderbys)
@@ -102,6 +103,7 @@ GetNamedDSMSegment(const char *name, size_t size, void (*init)(void *), bool *fo
 							  arbiters)
 #else
 #define NEVER_RETURNS pg_attribute_noreturn()
+#define constraint_is_enforced(form) true
 #define primary_key_index(rel) RelationGetPrimaryKeyIndex(rel)
 #define check_index_constraints ExecCheckIndexConstraints
 #endif

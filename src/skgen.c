@@ -7,6 +7,8 @@
 #include "fmgr.h"
 #include "utils/guc.h"
 
+#include "adopt/column_ddl.h"
+#include "adopt/inserts.h"
 #include "api/planner.h"
 #include "attach/ordered_batch.h"
 #include "catalog/first_use.h"
@@ -17,6 +19,7 @@
 #include "draw/local_partitions.h"
 #include "horizon/horizon.h"
 #include "series/series.h"
+#include "stored/stored.h"
 
 PG_MODULE_MAGIC;
 
@@ -38,5 +41,8 @@ _PG_init(void)
 	when_clause_init();
 	series_init();
 	citus_init();
+	stored_init();
+	inserts_init();
+	column_ddl_init();
 	MarkGUCPrefixReserved("skgen");
 }

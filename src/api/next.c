@@ -10,9 +10,17 @@
 #include "miscadmin.h"
 #include "utils/hsearch.h"
 
+#include "adopt/inserters.h"
 #include "arguments.h"
 #include "attach/ordered_batch.h"
 #include "draw/draw.h"
+
+/* Who may call a function, besides the keyspace's owner. */
+typedef enum Drawers
+{
+	GRANTEES_ONLY,
+	INSERTERS_TOO, /* of its adopted columns, whose defaults make the call */
+} Drawers;
 
 typedef struct NamedState
 {
@@ -85,7 +93,7 @@ switch_keyspace(FmgrInfo *function, const char *name)
 }
 
 static pg_noinline DrawState *
-open_call_site(FunctionCallInfo fcinfo)
+open_call_site(FunctionCallInfo fcinfo, Drawers allowed)
 {
 	const char *name = keyspace_name_arg(fcinfo);
 	NamedState *named;
@@ -95,14 +103,19 @@ open_call_site(FunctionCallInfo fcinfo)
 		keyspace_report_missing(name);
 
 	named = switch_keyspace(fcinfo->flinfo, name);
-	if (!draw_is_ready(&named->draw, GetUserId()))
+	if (draw_is_ready(&named->draw, GetUserId()))
+		return &named->draw;
+
+	if (allowed == INSERTERS_TOO)
+		inserters_open(&named->draw, name);
+	else
 		draw_open(&named->draw, name, GetUserId());
 	return &named->draw;
 }
 
 /* The state for the keyspace in the first argument, ready to draw. */
 static pg_attribute_always_inline DrawState *
-call_site_state(FunctionCallInfo fcinfo)
+call_site_state(FunctionCallInfo fcinfo, Drawers allowed)
 {
 	CallSite *site = fcinfo->flinfo->fn_extra;
 
@@ -111,15 +124,16 @@ call_site_state(FunctionCallInfo fcinfo)
 			(site->name_is_constant || keyspace_arg_is(fcinfo, site->current->name)) &&
 			draw_is_ready(&site->current->draw, GetUserId())))
 		return &site->current->draw;
-	return open_call_site(fcinfo);
+	return open_call_site(fcinfo, allowed);
 }
 
 Datum
 skgen_next(PG_FUNCTION_ARGS)
 {
 	int64 partition = required_int64_arg(fcinfo, 1, "partition");
+	DrawState *draw = call_site_state(fcinfo, INSERTERS_TOO);
 
-	PG_RETURN_INT64(draw_keys(call_site_state(fcinfo), partition, 1));
+	PG_RETURN_INT64(draw_remember(draw, draw_keys(draw, partition, 1)));
 }
 
 /* An ordered batch takes one turn for all its rows. */
@@ -134,18 +148,18 @@ in_ordered_batch(FunctionCallInfo fcinfo)
 Datum
 skgen_next_in_turn(PG_FUNCTION_ARGS)
 {
-	DrawState *draw = call_site_state(fcinfo);
+	DrawState *draw = call_site_state(fcinfo, INSERTERS_TOO);
 	int64 partition;
 
 	if (in_ordered_batch(fcinfo))
-		PG_RETURN_INT64(ordered_batch_key(draw));
-	PG_RETURN_INT64(draw_in_turn(draw, &partition));
+		PG_RETURN_INT64(draw_remember(draw, ordered_batch_key(draw)));
+	PG_RETURN_INT64(draw_remember(draw, draw_in_turn(draw, &partition)));
 }
 
 Datum
 skgen_next_partition(PG_FUNCTION_ARGS)
 {
-	DrawState *draw = call_site_state(fcinfo);
+	DrawState *draw = call_site_state(fcinfo, INSERTERS_TOO);
 
 	PG_RETURN_INT64(in_ordered_batch(fcinfo) ? ordered_batch_turn(draw)
 											 : draw_turn(draw));
@@ -163,7 +177,7 @@ draw_requested(FunctionCallInfo fcinfo, int64 *last_key)
 				errmsg("cannot draw %lld keys", (long long) count),
 				errhint("Ask for 0 keys or more."));
 
-	*last_key = draw_keys(call_site_state(fcinfo), partition, count) + (count - 1);
+	*last_key = draw_keys(call_site_state(fcinfo, GRANTEES_ONLY), partition, count) + (count - 1);
 	return count;
 }
 

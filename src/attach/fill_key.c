@@ -33,6 +33,7 @@ typedef struct KeyFiller
 	Oid owner;
 	MemoryContext context;
 	DrawState draw;
+	KeyspaceHandle supplier; /* current if the inserter may draw as well */
 	bool in_ordered_batch;
 
 	IntegerColumn key;
@@ -271,6 +272,24 @@ check_routing(const KeyFiller *filler, RoutedBy routed_by)
 			errtablecol(filler->table, routing));
 }
 
+/* The table's key check will move the partition, which only a drawer may ask for. */
+static void
+check_supplier(KeyFiller *filler, int64 key)
+{
+	DrawState *draw = ready_state(filler);
+	const Keyspace *keyspace = draw->handle.keyspace;
+	int64 partition;
+	Claim *claim;
+
+	if (handle_is_current(&filler->supplier, GetUserId()) ||
+		!layout_locate(&keyspace->layout, key, &partition))
+		return;
+
+	claim = draw_take_claim(draw, partition);
+	if (key - claim->range.first_key >= counter_used(claim->counter))
+		handle_open(&filler->supplier, keyspace->name, GetUserId(), RIGHT_DRAW, NoLock);
+}
+
 static pg_noinline HeapTuple
 fill_row(KeyFiller *filler, const TriggerData *data)
 {
@@ -295,11 +314,12 @@ fill_row(KeyFiller *filler, const TriggerData *data)
 			check_routing(filler, routed_by);
 		else if (stores_partition)
 			partition = partition_of_supplied_key(filler, data, key);
-		draw_supplied_key(ready_state(filler), key, GetUserId());
+		check_supplier(filler, key);
 	}
 	else
 	{
 		key = draw_key(filler, data, has_partition, &partition);
+		draw_remember(&filler->draw, key);
 		columns[count] = filler->key.number;
 		values[count++] = integer_column_datum(&filler->key, filler->table, key);
 	}
@@ -342,6 +362,7 @@ skgen_fill_key(PG_FUNCTION_ARGS)
 		return PointerGetDatum(fill_row(filler, data));
 
 	key = draw_key(filler, data, false, &partition);
+	draw_remember(&filler->draw, key);
 	splice_store(&filler->key_splice, data,
 				 integer_column_datum(&filler->key, filler->table, key));
 	return PointerGetDatum(data->tg_trigtuple);

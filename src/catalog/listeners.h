@@ -10,6 +10,7 @@
 #include "catalog/settings.h"
 
 struct Claim;
+struct RunKey;
 
 /* Any member may be NULL. */
 typedef struct KeyspaceListener
@@ -44,6 +45,14 @@ typedef struct KeyspaceListener
 
 	/* Before a transaction's first draw from a partition. */
 	void (*drawing)(const Keyspace *keyspace, struct Claim *claim);
+
+	/*
+	 * The keys after "used_before", up to claim->needed, are taken and reserved, but
+	 * not yet returned.  Returns how far the partition may be drawn without asking
+	 * again.  If that is short of these keys, others are drawn in their place.
+	 */
+	int64 (*vetting)(const Keyspace *keyspace, const struct RunKey *run,
+					 struct Claim *claim, int64 used_before);
 
 	/*
 	 * Before a partition's first "used" keys are counted as taken without a draw,

@@ -1,33 +1,35 @@
 /*
  * defaults.c
- *		Finds the keyspace that a default draws from.
+ *		Finds the keyspaces that a default names.
  *
- * A keyspace is a row, so pg_depend knows only that a default calls one of our
- * functions.  Which keyspace it names is in the expression.
+ * A default names its keyspace in a string, so pg_depend knows only that it
+ * calls one of our functions.
  */
 #include "postgres.h"
 
 #include "access/relation.h"
+#include "access/transam.h"
+#include "catalog/dependency.h"
+#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
+#include "commands/extension.h"
+#include "funcapi.h"
 #include "nodes/nodeFuncs.h"
 #include "rewrite/rewriteHandler.h"
 #include "utils/builtins.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
+#include "utils/syscache.h"
 
 #include "columns/defaults.h"
 
-typedef struct Wanted
-{
-	Oid function;
-	const char *keyspace;
-} Wanted;
-
 PG_FUNCTION_INFO_V1(skgen_names_keyspace);
 PG_FUNCTION_INFO_V1(skgen_default_keyspace);
+PG_FUNCTION_INFO_V1(skgen_default_sequence);
 
 /* The first argument of a call if it is a literal string, else NULL. */
-static const char *
+const char *
 literal_first_argument(const FuncExpr *call)
 {
 	Node *argument = call->args != NIL ? linitial(call->args) : NULL;
@@ -53,30 +55,66 @@ literal_first_argument(const FuncExpr *call)
 	return NULL;
 }
 
+/* Anyone can give a function of their own the name of one of ours. */
 static bool
-names_keyspace(Node *node, void *context)
+belongs_to_skgen(Oid function)
 {
-	const Wanted *wanted = context;
+	Oid extension = function >= FirstNormalObjectId
+						? getExtensionOfObject(ProcedureRelationId, function)
+						: InvalidOid;
 
-	if (node != NULL && IsA(node, FuncExpr) &&
-		((FuncExpr *) node)->funcid == wanted->function)
-	{
-		const char *name = literal_first_argument((FuncExpr *) node);
-
-		if (name != NULL && strcmp(name, wanted->keyspace) == 0)
-			return true;
-	}
-	return expression_tree_walker(node, names_keyspace, context);
+	return OidIsValid(extension) && extension == get_extension_oid("skgen", true);
 }
 
-/* Does a stored expression call this function with this keyspace? */
+static bool
+takes_keyspace(Oid function)
+{
+	HeapTuple row = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
+	Oid *types;
+	char **names;
+	char *modes;
+
+	if (!HeapTupleIsValid(row))
+		return false;
+	get_func_arg_info(row, &types, &names, &modes);
+	ReleaseSysCache(row);
+	return names != NULL && strcmp(names[0], "keyspace") == 0;
+}
+
+static bool
+collect_names(Node *node, void *context)
+{
+	List **names = context;
+
+	if (node != NULL && IsA(node, FuncExpr))
+	{
+		const FuncExpr *call = (FuncExpr *) node;
+		const char *name = literal_first_argument(call);
+
+		if (name != NULL && belongs_to_skgen(call->funcid) &&
+			takes_keyspace(call->funcid))
+			*names = list_append_unique(*names, makeString(pstrdup(name)));
+	}
+	return expression_tree_walker(node, collect_names, context);
+}
+
+/* The keyspaces that an expression passes to our functions, as String nodes. */
+List *
+keyspaces_named_in(Node *expression)
+{
+	List *names = NIL;
+
+	collect_names(expression, &names);
+	return names;
+}
+
 Datum
 skgen_names_keyspace(PG_FUNCTION_ARGS)
 {
 	Node *expression = stringToNode(text_to_cstring(PG_GETARG_TEXT_PP(0)));
-	Wanted wanted = {PG_GETARG_OID(1), text_to_cstring(PG_GETARG_TEXT_PP(2))};
 
-	PG_RETURN_BOOL(names_keyspace(expression, &wanted));
+	PG_RETURN_BOOL(list_member(keyspaces_named_in(expression),
+							   makeString(text_to_cstring(PG_GETARG_TEXT_PP(1)))));
 }
 
 static Node *
@@ -95,20 +133,25 @@ strip_casts(Node *node)
 	}
 }
 
+/* The keyspace if an expression is a call of skgen_next, perhaps cast; else NULL. */
+const char *
+keyspace_drawn_by(Node *expression)
+{
+	FuncExpr *call = (FuncExpr *) strip_casts(expression);
+
+	if (call == NULL || !IsA(call, FuncExpr) || !belongs_to_skgen(call->funcid) ||
+		strcmp(get_func_name(call->funcid), "skgen_next") != 0)
+		return NULL;
+	return literal_first_argument(call);
+}
+
 /* The keyspace in a column's or its domain's DEFAULT skgen_next(...), or NULL. */
 const char *
 default_keyspace(Relation table, AttrNumber column)
 {
-	FuncExpr *call;
-
 	if (TupleDescAttr(RelationGetDescr(table), column - 1)->attisdropped)
 		return NULL;
-
-	call = (FuncExpr *) strip_casts(build_column_default(table, column));
-	if (call == NULL || !IsA(call, FuncExpr) ||
-		strcmp(get_func_name(call->funcid), "skgen_next") != 0)
-		return NULL;
-	return literal_first_argument(call);
+	return keyspace_drawn_by(build_column_default(table, column));
 }
 
 Datum
@@ -125,4 +168,20 @@ skgen_default_keyspace(PG_FUNCTION_ARGS)
 	if (keyspace == NULL)
 		PG_RETURN_NULL();
 	PG_RETURN_TEXT_P(cstring_to_text(keyspace));
+}
+
+/* The sequence if a stored expression is a call of nextval, perhaps cast; else NULL. */
+Datum
+skgen_default_sequence(PG_FUNCTION_ARGS)
+{
+	FuncExpr *call =
+		(FuncExpr *) strip_casts(stringToNode(text_to_cstring(PG_GETARG_TEXT_PP(0))));
+	const Const *sequence;
+
+	if (call == NULL || !IsA(call, FuncExpr) || call->funcid != F_NEXTVAL)
+		PG_RETURN_NULL();
+	sequence = linitial(call->args);
+	if (!IsA(sequence, Const) || sequence->constisnull)
+		PG_RETURN_NULL();
+	PG_RETURN_DATUM(sequence->constvalue);
 }

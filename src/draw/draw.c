@@ -13,6 +13,8 @@
 #include "draw/draw.h"
 #include "draw/local_partitions.h"
 
+DrawnKey draw_last;
+
 void
 draw_open(DrawState *draw, const char *name, Oid role)
 {
@@ -24,8 +26,9 @@ draw_open(DrawState *draw, const char *name, Oid role)
 	*draw = (DrawState){.handle = handle, .run = claims_on_run(handle.keyspace)};
 }
 
-static Claim *
-take_claim(DrawState *draw, int64 partition)
+/* The claim on any partition, for moving it. */
+Claim *
+draw_take_claim(DrawState *draw, int64 partition)
 {
 	return claims_take(draw->run, draw->handle.keyspace, partition,
 					   keyspace_range(draw->handle.keyspace, partition));
@@ -60,6 +63,43 @@ draw_announce(DrawState *draw, Claim *claim)
 	 */
 	claim->may_overshoot = claim->range.capacity == keyspace->layout.partition_size &&
 						   claim->range.capacity <= (int64) (COUNTER_UNLOADED / 2);
+}
+
+/*
+ * Call after taking keys past claim->secured.  If a table holds one of them, this
+ * takes others, and returns false if there are not enough.
+ */
+bool
+draw_secure(DrawState *draw, Claim *claim, int64 count, int64 *first_key)
+{
+	const Keyspace *keyspace = draw->handle.keyspace;
+
+	do
+	{
+		int64 used_before = claim->needed - count;
+		int64 taken = claim->needed;
+		int64 secured;
+		int64 clear = PG_INT64_MAX;
+
+		commit_secure_draw(draw->run, keyspace, claim);
+
+		/* If a listener fails, the next draw must come here again. */
+		secured = claim->secured;
+		claim->secured = 0;
+		FOR_EACH_LISTENER (listener, vetting)
+		{
+			int64 limit = listener->vetting(keyspace, &draw->run->key, claim, used_before);
+
+			clear = Min(clear, limit);
+		}
+		if (likely(taken <= clear))
+		{
+			claim->secured = Min(secured, clear);
+			return true;
+		}
+		CHECK_FOR_INTERRUPTS();
+	} while (draw_take_keys(draw, claim, count, first_key));
+	return false;
 }
 
 static int64
@@ -189,7 +229,7 @@ draw_turn(DrawState *draw)
 bool
 draw_up_to(DrawState *draw, int64 partition, int64 used)
 {
-	Claim *claim = take_claim(draw, partition);
+	Claim *claim = draw_take_claim(draw, partition);
 	bool moved;
 
 	NOTIFY_LISTENERS(moving, draw->handle.keyspace, claim, used, false);
@@ -198,23 +238,13 @@ draw_up_to(DrawState *draw, int64 partition, int64 used)
 	return moved;
 }
 
-/* Make sure that a key which "supplier" is storing will not be drawn. */
+/* Make sure that the partition's nth key, which a row is storing, is not drawn. */
 void
-draw_supplied_key(DrawState *draw, int64 key, Oid supplier)
+draw_stored_key(DrawState *draw, Claim *claim, int64 nth)
 {
-	int64 partition;
-	Claim *claim;
-	int64 used;
+	NOTIFY_LISTENERS(moving, draw->handle.keyspace, claim, nth, true);
 
-	if (!layout_locate(&draw->handle.keyspace->layout, key, &partition))
-		return;
-
-	claim = take_claim(draw, partition);
-	used = key - claim->range.first_key + 1;
-	if (used > counter_used(claim->counter))
-		rights_require(draw->handle.keyspace, supplier, RIGHT_DRAW);
-	NOTIFY_LISTENERS(moving, draw->handle.keyspace, claim, used, true);
-	counter_raise_used(claim->counter, used);
-	claim->padded = true;
-	commit_secure_move(draw->run, claim, used);
+	/* More are likely to follow a new highest key. */
+	claim->padded |= counter_raise_used(claim->counter, nth);
+	commit_secure_move(draw->run, claim, nth);
 }

@@ -27,6 +27,22 @@ typedef struct DrawState
 	uint64 next_place; /* and that modulo "turns" */
 } DrawState;
 
+/* The key last drawn for a row, in this transaction if it has a keyspace. */
+typedef struct DrawnKey
+{
+	const Keyspace *keyspace;
+	int64 key;
+} DrawnKey;
+
+extern DrawnKey draw_last;
+
+static inline int64
+draw_remember(const DrawState *draw, int64 key)
+{
+	draw_last = (DrawnKey){draw->handle.keyspace, key};
+	return key;
+}
+
 static inline bool
 draw_is_ready(const DrawState *draw, Oid role)
 {
@@ -38,12 +54,14 @@ extern void draw_open(DrawState *draw, const char *name, Oid role);
 extern int64 draw_in_turn(DrawState *draw, int64 *partition);
 extern int64 draw_turn(DrawState *draw);
 extern bool draw_up_to(DrawState *draw, int64 partition, int64 used);
-extern void draw_supplied_key(DrawState *draw, int64 key, Oid supplier);
+extern Claim *draw_take_claim(DrawState *draw, int64 partition);
+extern void draw_stored_key(DrawState *draw, Claim *claim, int64 nth);
 
 /* The rest is inline, since a draw costs little more than a function call. */
 
 extern Claim *draw_claim_anew(DrawState *draw, int64 partition);
 extern void draw_announce(DrawState *draw, Claim *claim);
+extern bool draw_secure(DrawState *draw, Claim *claim, int64 count, int64 *first_key);
 extern NEVER_RETURNS void draw_report_exhausted(const DrawState *draw,
 												const Claim *claim, int64 count);
 
@@ -58,9 +76,9 @@ draw_claim(DrawState *draw, int64 partition)
 	return draw_claim_anew(draw, partition);
 }
 
-/* Take all of count keys, or none. */
+/* Take all of count keys from the counter, or none. */
 static pg_attribute_always_inline bool
-draw_from_claim(DrawState *draw, Claim *claim, int64 count, int64 *first_key)
+draw_take_keys(DrawState *draw, Claim *claim, int64 count, int64 *first_key)
 {
 	int64 used;
 
@@ -87,9 +105,16 @@ draw_from_claim(DrawState *draw, Claim *claim, int64 count, int64 *first_key)
 
 	*first_key = claim->range.first_key + used;
 	claim->needed = used + count;
-	if (unlikely(claim->needed > claim->secured))
-		commit_secure_draw(draw->run, draw->handle.keyspace, claim);
 	return true;
+}
+
+/* The same, with keys that are safe to hand out. */
+static pg_attribute_always_inline bool
+draw_from_claim(DrawState *draw, Claim *claim, int64 count, int64 *first_key)
+{
+	return draw_take_keys(draw, claim, count, first_key) &&
+		   (likely(claim->needed <= claim->secured) ||
+			draw_secure(draw, claim, count, first_key));
 }
 
 /* Draw count consecutive keys and return the first.  For 0, only check the partition.

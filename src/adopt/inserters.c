@@ -1,0 +1,81 @@
+/*
+ * inserters.c
+ *		Whoever may insert into an adopted column may draw its keys.
+ *
+ * That lets them draw one key at a time, as a default does, and nothing else.
+ */
+#include "postgres.h"
+
+#include "adopt/inserters.h"
+#include "adopt/inserts.h"
+#include "stored/key_columns.h"
+
+static bool
+is_adopted_into(const KeyColumn *column, const Keyspace *keyspace)
+{
+	return column->check == KEY_CHECK_ADOPTED &&
+		   strcmp(column->keyspace, keyspace->name) == 0 &&
+		   key_column_owner_may_draw(column, keyspace);
+}
+
+/* The usual case, which needs no search through the database, and covers views. */
+static bool
+is_inserting(const Keyspace *keyspace)
+{
+	List *tables = inserts_target_tables();
+	ListCell *table;
+
+	foreach (table, tables)
+	{
+		List *columns = key_columns_of_table(lfirst_oid(table));
+		ListCell *cell;
+
+		foreach (cell, columns)
+			if (is_adopted_into(lfirst(cell), keyspace))
+				return true;
+	}
+	return false;
+}
+
+static bool
+may_insert(const Keyspace *keyspace)
+{
+	List *columns = key_columns_of_keyspace(keyspace->name);
+	ListCell *cell;
+
+	foreach (cell, columns)
+	{
+		const KeyColumn *column = lfirst(cell);
+		bool is_missing = false;
+
+		if (is_adopted_into(column, keyspace) &&
+			(pg_class_aclcheck_ext(column->table, GetUserId(), ACL_INSERT, &is_missing) ==
+				 ACLCHECK_OK ||
+			 pg_attribute_aclcheck_all(column->table, GetUserId(), ACL_INSERT,
+									   ACLMASK_ANY) == ACLCHECK_OK))
+			return true;
+	}
+	return false;
+}
+
+/* Like draw_open() for the current user, who may be just an inserter. */
+void
+inserters_open(DrawState *draw, const char *name)
+{
+	const Keyspace *keyspace = keyspace_find(name);
+
+	if (likely(keyspace == NULL || rights_held(keyspace, GetUserId(), RIGHT_DRAW)) ||
+		!(is_inserting(keyspace) || may_insert(keyspace)))
+	{
+		draw_open(draw, name, GetUserId());
+		return;
+	}
+
+	draw_open(draw, name, SKGEN_ITSELF);
+
+	/* It may have been replaced while we waited for its lock. */
+	if (draw->handle.keyspace->declaration != keyspace->declaration)
+		inserters_open(draw, name);
+	else
+		draw->handle.role = GetUserId();
+}

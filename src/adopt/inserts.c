@@ -1,0 +1,199 @@
+/*
+ * inserts.c
+ *		Follows the statements that insert rows, to set lastval() after each.
+ *
+ * The first statement to draw may load the library only while it runs.  So
+ * nothing here may depend on having seen a statement start.
+ */
+#include "postgres.h"
+
+#include "catalog/namespace.h"
+#include "catalog/pg_authid.h"
+#include "commands/sequence.h"
+#include "executor/executor.h"
+#include "lib/ilist.h"
+#include "parser/parsetree.h"
+#include "utils/fmgrprotos.h"
+#include "utils/lsyscache.h"
+
+#include "adopt/inserts.h"
+#include "catalog/tables.h"
+#include "stored/far_keys.h"
+
+/* It lives in the statement's own memory. */
+typedef struct RunningInsert
+{
+	dlist_node place;
+	MemoryContextCallback ending;
+	const QueryDesc *query;
+	DrawnKey outer_key; /* drawn before this statement started */
+} RunningInsert;
+
+/* The innermost comes first. */
+static dlist_head running = DLIST_STATIC_INIT(running);
+static uint64 finished_inserts;
+
+static ExecutorStart_hook_type next_start_hook;
+static ExecutorFinish_hook_type next_finish_hook;
+static ExecutorEnd_hook_type next_end_hook;
+
+static bool
+may_insert(const QueryDesc *query)
+{
+	return query->operation == CMD_INSERT || query->operation == CMD_MERGE ||
+		   query->plannedstmt->hasModifyingCTE;
+}
+
+static void
+forget_insert(void *insert)
+{
+	dlist_delete(&((RunningInsert *) insert)->place);
+}
+
+static void
+start_statement(QueryDesc *query, int flags)
+{
+	RunningInsert *insert;
+	DrawnKey outer_key = draw_last;
+
+	far_keys_settle_ended();
+	if (may_insert(query))
+		draw_last.keyspace = NULL;
+
+	if (next_start_hook != NULL)
+		next_start_hook(query, flags);
+	else
+		standard_ExecutorStart(query, flags);
+
+	if (!may_insert(query))
+		return;
+	insert = MemoryContextAlloc(query->estate->es_query_cxt, sizeof(RunningInsert));
+	*insert = (RunningInsert){.ending = {.func = forget_insert, .arg = insert},
+							  .query = query,
+							  .outer_key = outer_key};
+	dlist_push_head(&running, &insert->place);
+	MemoryContextRegisterResetCallback(query->estate->es_query_cxt, &insert->ending);
+}
+
+/*
+ * Only nextval() can point lastval() at a sequence, and setval() then gives it
+ * any value, for this session alone.  Everyone may read the sequence, so the key
+ * must not stay in it; a setval() with is_called false leaves lastval() alone.
+ */
+static void
+set_lastval(int64 key)
+{
+	Oid sequence =
+		get_relname_relid("last_key", get_namespace_oid(CATALOG_SCHEMA, false));
+	Oid user;
+	int security_context;
+
+	GetUserIdAndSecContext(&user, &security_context);
+	SetUserIdAndSecContext(BOOTSTRAP_SUPERUSERID,
+						   security_context | SECURITY_LOCAL_USERID_CHANGE);
+	nextval_internal(sequence, false);
+	DirectFunctionCall2(setval_oid, ObjectIdGetDatum(sequence), Int64GetDatum(key));
+	DirectFunctionCall3(setval3_oid, ObjectIdGetDatum(sequence), Int64GetDatum(0),
+						BoolGetDatum(false));
+	SetUserIdAndSecContext(user, security_context);
+}
+
+static void
+run_after_triggers(QueryDesc *query)
+{
+	if (next_finish_hook != NULL)
+		next_finish_hook(query);
+	else
+		standard_ExecutorFinish(query);
+}
+
+static DrawnKey
+outer_key_of(const QueryDesc *query)
+{
+	dlist_iter place;
+
+	dlist_foreach(place, &running)
+	{
+		const RunningInsert *insert = dlist_container(RunningInsert, place, place.cur);
+
+		if (insert->query == query)
+			return insert->outer_key;
+	}
+	return (DrawnKey){0};
+}
+
+/* AFTER triggers may read lastval(), and may change it with inserts of their own. */
+static void
+finish_statement(QueryDesc *query)
+{
+	DrawnKey own_key = draw_last;
+	uint64 finished_before = finished_inserts;
+
+	if (!may_insert(query))
+	{
+		run_after_triggers(query);
+		return;
+	}
+
+	if (own_key.keyspace != NULL)
+		set_lastval(own_key.key);
+	draw_last.keyspace = NULL;
+	run_after_triggers(query);
+
+	/* That also ran the WITH queries that nothing had read. */
+	if (own_key.keyspace == NULL && draw_last.keyspace != NULL &&
+		query->plannedstmt->hasModifyingCTE)
+		set_lastval(draw_last.key);
+	else if (own_key.keyspace != NULL && finished_inserts != finished_before)
+		set_lastval(own_key.key);
+
+	draw_last = outer_key_of(query);
+	finished_inserts++;
+}
+
+static void
+end_statement(QueryDesc *query)
+{
+	if (next_end_hook != NULL)
+		next_end_hook(query);
+	else
+		standard_ExecutorEnd(query);
+	far_keys_settle_ended();
+}
+
+/*
+ * The tables that the innermost inserting statement writes to.  The executor has
+ * checked its right to, by whichever views and rules it got there.
+ */
+List *
+inserts_target_tables(void)
+{
+	const PlannedStmt *statement;
+	List *tables = NIL;
+	ListCell *cell;
+
+	if (dlist_is_empty(&running))
+		return NIL;
+	statement = dlist_head_element(RunningInsert, place, &running)->query->plannedstmt;
+	foreach (cell, statement->resultRelations)
+		tables = lappend_oid(tables, rt_fetch(lfirst_int(cell), statement->rtable)->relid);
+	return tables;
+}
+
+static void
+on_transaction_event(XactEvent event, void *arg)
+{
+	draw_last.keyspace = NULL;
+}
+
+void
+inserts_init(void)
+{
+	next_start_hook = ExecutorStart_hook;
+	ExecutorStart_hook = start_statement;
+	next_finish_hook = ExecutorFinish_hook;
+	ExecutorFinish_hook = finish_statement;
+	next_end_hook = ExecutorEnd_hook;
+	ExecutorEnd_hook = end_statement;
+	RegisterXactCallback(on_transaction_event, NULL);
+}

@@ -1,0 +1,171 @@
+/*
+ * note_key.c
+ *		The function in a key check, which sees each key that is being stored.
+ *
+ * It always returns true.  Anyone can call it, so it believes only what cannot be
+ * forged: two columns of one row, of which one is tableoid, where that table has a
+ * key check for the keyspace and its owner may draw.
+ */
+#include "postgres.h"
+
+#include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
+
+#include "columns/defaults.h"
+#include "stored/far_keys.h"
+#include "stored/key_values.h"
+
+/* What one statement keeps for one constraint of one table or partition. */
+typedef struct NoteSite
+{
+	const Keyspace *keyspace; /* only to compare with that of the last draw */
+	KeyColumn column;		  /* its type is InvalidOid if the call is no key check */
+
+	/* Set when a row brings a key that was not just drawn. */
+	uint64 generation;
+	bool counts;
+	DrawState draw;
+	Claim *claim; /* the last one used */
+	bool has_far_keys;
+} NoteSite;
+
+static pg_noinline NoteSite *
+make_site(FmgrInfo *function)
+{
+	NoteSite *site = MemoryContextAllocZero(function->fn_mcxt, sizeof(NoteSite));
+	const FuncExpr *call = (FuncExpr *) function->fn_expr;
+	const char *name;
+	Oid type;
+
+	site->column.number = key_check_column(call);
+	name = site->column.number != InvalidAttrNumber ? literal_first_argument(call) : NULL;
+	if (name != NULL && strlen(name) < NAMEDATALEN)
+	{
+		type = exprType(lsecond(call->args));
+		type = is_integer_type(type) ? type : getBaseType(type);
+		site->column.type = type_holds_keys(type) ? type : InvalidOid;
+		strlcpy(site->column.keyspace, name, NAMEDATALEN);
+		site->keyspace = keyspace_find(name);
+	}
+	return function->fn_extra = site;
+}
+
+/*
+ * Logical replication does not set tableoid.  There any column will do that has
+ * such a check, if the worker's role may write to its table.
+ */
+static bool
+is_vouched_for(const KeyColumn *noted, const Keyspace *keyspace)
+{
+	List *columns;
+	ListCell *cell;
+
+	if (!OidIsValid(noted->table) && rights_held(keyspace, GetUserId(), RIGHT_DRAW))
+		return true;
+
+	columns = OidIsValid(noted->table) ? key_columns_of_table(noted->table)
+									   : key_columns_of_keyspace(keyspace->name);
+	foreach (cell, columns)
+	{
+		const KeyColumn *column = lfirst(cell);
+
+		if (column->check != KEY_CHECK_NONE && column->number == noted->number &&
+			strcmp(column->keyspace, keyspace->name) == 0 &&
+			key_column_owner_may_draw(column, keyspace) &&
+			(OidIsValid(noted->table) ||
+			 pg_class_aclcheck(column->table, GetUserId(), ACL_INSERT | ACL_UPDATE) ==
+				 ACLCHECK_OK))
+			return true;
+	}
+	return false;
+}
+
+/* A keyspace that is missing passes the stored keys when it is created. */
+static void
+open_site(NoteSite *site, Oid table)
+{
+	const Keyspace *keyspace = keyspace_find(site->column.keyspace);
+
+	site->generation = 0;
+	site->column.table = table;
+	site->claim = NULL;
+	site->counts = keyspace != NULL && keyspace->kind != KIND_SERIES && !XactReadOnly &&
+				   !IsInParallelMode() && is_vouched_for(&site->column, keyspace);
+	if (site->counts)
+	{
+		draw_open(&site->draw, site->column.keyspace, SKGEN_ITSELF);
+		keyspace = site->draw.handle.keyspace;
+	}
+	site->keyspace = keyspace;
+	site->generation = site->counts ? site->draw.handle.generation : keyspace_generation;
+}
+
+/* The claim on the key's partition, or NULL if it is in none. */
+static Claim *
+claim_for(NoteSite *site, int64 key)
+{
+	Claim *claim = site->claim;
+	int64 partition;
+
+	if (claim != NULL && key >= claim->range.first_key &&
+		key <= range_last_key(claim->range))
+		return claim;
+	if (!layout_locate(&site->draw.handle.keyspace->layout, key, &partition))
+		return NULL;
+	return site->claim = draw_take_claim(&site->draw, partition);
+}
+
+static pg_noinline void
+note_key(FunctionCallInfo fcinfo, NoteSite *site, int64 key)
+{
+	Oid table = PG_GETARG_OID(2);
+	Claim *claim;
+	int64 nth;
+	int64 used;
+
+	if (site->generation != keyspace_generation || site->column.table != table)
+		open_site(site, table);
+	claim = site->counts ? claim_for(site, key) : NULL;
+	if (claim == NULL)
+		return;
+
+	/* An offset that covers it will commit with this transaction, or has before. */
+	nth = key - claim->range.first_key + 1;
+	if (nth <= claim->needed || nth <= counter_committed(claim->counter))
+		return;
+
+	/* The reserved keys are at most a block, and others may draw them at any time. */
+	used = counter_used(claim->counter);
+	if (nth - 1 <= used || nth <= counter_reserved(claim->counter))
+		draw_stored_key(&site->draw, claim, nth);
+	else if (!is_stray(tail_of(claim->range, type_ceiling(site->column.type)), nth, used))
+	{
+		if (!site->has_far_keys)
+			far_keys_wait_for(fcinfo->flinfo->fn_mcxt);
+		site->has_far_keys = true;
+		far_keys_note(&site->draw, claim, &site->column, nth);
+	}
+}
+
+/* (keyspace, key, tableoid), and perhaps settings. */
+PG_FUNCTION_INFO_V1(skgen_note_key);
+Datum
+skgen_note_key(PG_FUNCTION_ARGS)
+{
+	NoteSite *site = fcinfo->flinfo->fn_extra;
+	int64 key;
+
+	if (unlikely(site == NULL))
+		site = make_site(fcinfo->flinfo);
+
+	if (likely(site->column.type == INT8OID))
+		key = PG_GETARG_INT64(1);
+	else if (!OidIsValid(site->column.type) ||
+			 !key_from_datum(PG_GETARG_DATUM(1), site->column.type, &key))
+		PG_RETURN_BOOL(true);
+
+	if (unlikely(key != draw_last.key || site->keyspace != draw_last.keyspace ||
+				 site->keyspace == NULL))
+		note_key(fcinfo, site, key);
+	PG_RETURN_BOOL(true);
+}

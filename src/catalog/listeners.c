@@ -6,7 +6,7 @@
 
 #include "catalog/listeners.h"
 
-#define MAX_LISTENERS 8
+#define MAX_LISTENERS 16
 
 const KeyspaceListener *keyspace_listeners[MAX_LISTENERS + 1];
 

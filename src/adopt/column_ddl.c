@@ -141,7 +141,8 @@ copy_key_checks(const RangeVar *parent_name, const RangeVar *child_name)
 		const KeyColumn *column = lfirst(cell);
 		const char *name = get_constraint_name(column->constraint);
 
-		if (name == NULL || OidIsValid(get_relation_constraint_oid(child, name, true)) ||
+		if (name == NULL ||
+			OidIsValid(get_relation_constraint_oid(child, name, true)) ||
 			get_attnum(child, get_attname(parent, column->number, false)) <= 0)
 			continue;
 
@@ -168,7 +169,8 @@ before_alter_table(const AlterTableStmt *statement)
 		const AlterTableCmd *action = lfirst(cell);
 
 		if (action->subtype == AT_AttachPartition)
-			copy_key_checks(statement->relation, castNode(PartitionCmd, action->def)->name);
+			copy_key_checks(statement->relation,
+							castNode(PartitionCmd, action->def)->name);
 		else if (action->subtype == AT_AddInherit)
 			copy_key_checks(castNode(RangeVar, action->def), statement->relation);
 	}
@@ -206,7 +208,8 @@ skgen_before_ddl(PG_FUNCTION_ARGS)
 	{
 		const RangeVar *name = ((CreateStmt *) command)->relation;
 
-		if (name->schemaname != NULL && strcmp(name->schemaname, DECLARATION_SCHEMA) == 0)
+		if (name->schemaname != NULL &&
+			strcmp(name->schemaname, DECLARATION_SCHEMA) == 0)
 			own_keyspace_make_way(name->relname);
 	}
 	PG_RETURN_VOID();
@@ -251,7 +254,8 @@ columns_given_keyspaces(const List *noted, const Node *command)
 
 		if (change->kind == NEW_DEFAULT && !IsA(command, CreateStmt))
 			columns = append_changed(columns, change->object, change);
-		else if (change->kind == NEW_CONSTRAINT && key_check_read(change->object, &check))
+		else if (change->kind == NEW_CONSTRAINT &&
+				 key_check_read(change->object, &check))
 		{
 			key_check_mark_valid(change->object);
 			columns = append_changed(columns, check.table, change);

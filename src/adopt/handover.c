@@ -35,7 +35,8 @@ skgen_lock_own_relation(PG_FUNCTION_ARGS)
 	if (!OidIsValid(owner))
 		PG_RETURN_VOID();
 	if (!has_privs_of_role(GetUserId(), owner))
-		aclcheck_error(ACLCHECK_NOT_OWNER, get_relkind_objtype(get_rel_relkind(relation)),
+		aclcheck_error(ACLCHECK_NOT_OWNER,
+					   get_relkind_objtype(get_rel_relkind(relation)),
 					   get_rel_name(relation));
 	PreventCommandDuringRecovery("LOCK TABLE");
 	LockRelationOid(relation, AccessExclusiveLock);
@@ -67,8 +68,9 @@ skgen_highest_key(PG_FUNCTION_ARGS)
 	int64 key;
 
 	LockRelationOid(table, AccessShareLock);
-	if (!sync_highest_key(table, key_column_named(table, TextDatumGetCString(PG_GETARG_DATUM(1))),
-						  &key))
+	if (!sync_highest_key(
+			table, key_column_named(table, TextDatumGetCString(PG_GETARG_DATUM(1))),
+			&key))
 		PG_RETURN_NULL();
 	PG_RETURN_INT64(key);
 }
@@ -103,13 +105,14 @@ skgen_settings_for(PG_FUNCTION_ARGS)
 
 	range = keyspace_range(keyspace, last_in_turn(&keyspace->layout));
 	if (PG_GETARG_BOOL(3) && range.first_key > type_ceiling(getBaseType(type)))
-		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
-				errmsg("column \"%s\" of table \"%s\" is too narrow for keyspace \"%s\"",
-					   column, get_rel_name(table), name),
-				errdetail("It is of type %s, and would have to hold %lld.",
-						  format_type_be(type), (long long) range.first_key),
-				errhint("Make the column a bigint, or use a keyspace with key_bits => %d.",
-						key_bits_of(getBaseType(type))));
+		ereport(
+			ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+			errmsg("column \"%s\" of table \"%s\" is too narrow for keyspace \"%s\"",
+				   column, get_rel_name(table), name),
+			errdetail("It is of type %s, and would have to hold %lld.",
+					  format_type_be(type), (long long) range.first_key),
+			errhint("Make the column a bigint, or use a keyspace with key_bits => %d.",
+					key_bits_of(getBaseType(type))));
 	PG_RETURN_TEXT_P(cstring_to_text(carried_settings_of(keyspace)));
 }
 
@@ -137,16 +140,19 @@ skgen_pass_range(PG_FUNCTION_ARGS)
 		PG_RETURN_VOID();
 	if (PG_GETARG_BOOL(3) && partition == layout->first_partition &&
 		last >= range_last_key(keyspace_range(keyspace, last_in_turn(layout))))
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("keyspace \"%s\" has no keys left above those of the sequence",
-					   keyspace->name),
-				errdetail("The sequence is at %lld.", (long long) last),
-				errhint("Leave the keyspace out, or create one with a higher minimum_value."));
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("keyspace \"%s\" has no keys left above those of the sequence",
+				   keyspace->name),
+			errdetail("The sequence is at %lld.", (long long) last),
+			errhint(
+				"Leave the keyspace out, or create one with a higher minimum_value."));
 
 	while (layout_range(layout, partition, &range) && range.first_key <= last)
 	{
 		CHECK_FOR_INTERRUPTS();
-		draw_up_to(&draw, partition, Min(last, range_last_key(range)) - range.first_key + 1);
+		draw_up_to(&draw, partition,
+				   Min(last, range_last_key(range)) - range.first_key + 1);
 		if (partition++ == layout_last_partition(layout))
 			break;
 	}
@@ -161,8 +167,8 @@ Datum
 skgen_last_drawn(PG_FUNCTION_ARGS)
 {
 	int64 ceiling = type_ceiling(getBaseType(PG_GETARG_OID(1)));
-	const Keyspace *keyspace = keyspace_open_if_exists(keyspace_name_arg(fcinfo),
-													   GetUserId(), RIGHT_DRAW, RangesLock);
+	const Keyspace *keyspace = keyspace_open_if_exists(
+		keyspace_name_arg(fcinfo), GetUserId(), RIGHT_DRAW, RangesLock);
 	ProgressScan *scan;
 	Progress progress;
 	int64 last;

@@ -49,8 +49,8 @@ may_insert(const Keyspace *keyspace)
 		bool is_missing = false;
 
 		if (is_adopted_into(column, keyspace) &&
-			(pg_class_aclcheck_ext(column->table, GetUserId(), ACL_INSERT, &is_missing) ==
-				 ACLCHECK_OK ||
+			(pg_class_aclcheck_ext(column->table, GetUserId(), ACL_INSERT,
+								   &is_missing) == ACLCHECK_OK ||
 			 pg_attribute_aclcheck_all(column->table, GetUserId(), ACL_INSERT,
 									   ACLMASK_ANY) == ACLCHECK_OK))
 			return true;

@@ -176,7 +176,8 @@ inserts_target_tables(void)
 		return NIL;
 	statement = dlist_head_element(RunningInsert, place, &running)->query->plannedstmt;
 	foreach (cell, statement->resultRelations)
-		tables = lappend_oid(tables, rt_fetch(lfirst_int(cell), statement->rtable)->relid);
+		tables =
+			lappend_oid(tables, rt_fetch(lfirst_int(cell), statement->rtable)->relid);
 	return tables;
 }
 

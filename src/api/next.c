@@ -177,7 +177,8 @@ draw_requested(FunctionCallInfo fcinfo, int64 *last_key)
 				errmsg("cannot draw %lld keys", (long long) count),
 				errhint("Ask for 0 keys or more."));
 
-	*last_key = draw_keys(call_site_state(fcinfo, GRANTEES_ONLY), partition, count) + (count - 1);
+	*last_key = draw_keys(call_site_state(fcinfo, GRANTEES_ONLY), partition, count) +
+				(count - 1);
 	return count;
 }
 

@@ -141,7 +141,8 @@ skgen_routing_key(PG_FUNCTION_ARGS)
 	int64 key = call->in_ordered_batch ? ordered_batch_key(&call->draw)
 									   : draw_in_turn(&call->draw, &partition);
 
-	PG_RETURN_INT64(note_choice(fcinfo, ROUTED_BY_DEFAULT_KEY, draw_remember(&call->draw, key)));
+	PG_RETURN_INT64(
+		note_choice(fcinfo, ROUTED_BY_DEFAULT_KEY, draw_remember(&call->draw, key)));
 }
 
 PG_FUNCTION_INFO_V1(skgen_routing_partition);

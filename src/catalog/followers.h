@@ -13,7 +13,8 @@
 static inline bool
 trigger_is_ours(const Trigger *trigger)
 {
-	return strncmp(trigger->tgname, OWN_TRIGGER_PREFIX, strlen(OWN_TRIGGER_PREFIX)) == 0;
+	return strncmp(trigger->tgname, OWN_TRIGGER_PREFIX, strlen(OWN_TRIGGER_PREFIX)) ==
+		   0;
 }
 
 extern void followers_notify(Relation table, ItemPointer old_row, HeapTuple new_row);

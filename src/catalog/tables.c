@@ -292,8 +292,8 @@ index_new_version(Relation table, HeapTuple version)
 
 		FormIndexDatum(info, slot, NULL, key, key_nulls);
 		if (info->ii_ReadyForInserts)
-			index_insert(index, key, key_nulls, &version->t_self, table, UNIQUE_CHECK_NO,
-						 false, info);
+			index_insert(index, key, key_nulls, &version->t_self, table,
+						 UNIQUE_CHECK_NO, false, info);
 		index_close(index, RowExclusiveLock);
 	}
 	ExecDropSingleTupleTableSlot(slot);

@@ -88,7 +88,8 @@ draw_secure(DrawState *draw, Claim *claim, int64 count, int64 *first_key)
 		claim->secured = 0;
 		FOR_EACH_LISTENER (listener, vetting)
 		{
-			int64 limit = listener->vetting(keyspace, &draw->run->key, claim, used_before);
+			int64 limit =
+				listener->vetting(keyspace, &draw->run->key, claim, used_before);
 
 			clear = Min(clear, limit);
 		}

@@ -108,7 +108,8 @@ skgen_count_lines(PG_FUNCTION_ARGS)
 	const Attachment *attachment = attachment_from_arguments(fcinfo, true);
 
 	if (!has_privs_of_role(GetUserId(), table_owner(attachment_root(attachment))))
-		aclcheck_error(ACLCHECK_NOT_OWNER, OBJECT_TABLE, get_rel_name(attachment->table));
+		aclcheck_error(ACLCHECK_NOT_OWNER, OBJECT_TABLE,
+					   get_rel_name(attachment->table));
 	if (attachment->keyspace != NULL)
 		series_lines_count_stored(attachment);
 	PG_RETURN_VOID();

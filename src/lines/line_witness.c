@@ -73,8 +73,8 @@ parent_of(const Count *count, Relation table, List *columns)
 
 	FOR_EACH_PART(part, count_scope(count))
 	{
-		Oid type =
-			TupleDescAttr(RelationGetDescr(table), list_nth_int(columns, i) - 1)->atttypid;
+		Oid type = TupleDescAttr(RelationGetDescr(table), list_nth_int(columns, i) - 1)
+					   ->atttypid;
 		Oid input, input_argument;
 
 		getTypeInputInfo(getBaseType(type), &input, &input_argument);

@@ -181,7 +181,8 @@ add_ranges(uint64 hash, const TypeHasher *range, Datum value)
 
 	for (int i = 0; i < (int) ranges->rangeCount; i++)
 		hash = add_bounds(
-			hash, range, RangeTypePGetDatum(multirange_get_range(range->type, ranges, i)));
+			hash, range,
+			RangeTypePGetDatum(multirange_get_range(range->type, ranges, i)));
 	return hash;
 }
 

@@ -43,7 +43,7 @@ struct SeriesLines
 	ParentScopes scopes;
 	LineParent parent;
 	const Witness *witness;
-	bool is_local; /* series_require_local() has been called for this handle */
+	bool is_local;	/* series_require_local() has been called for this handle */
 	uint64 visitor; /* marks the counts whose lines this statement has looked at */
 
 	StoredRows stored;
@@ -68,8 +68,8 @@ parent_scopes_init(ParentScopes *scopes, const Attachment *attachment, Relation 
 
 	for (int i = 0; i < list_length(parent->columns); i++)
 	{
-		Form_pg_attribute column =
-			TupleDescAttr(RelationGetDescr(table), list_nth_int(parent->columns, i) - 1);
+		Form_pg_attribute column = TupleDescAttr(RelationGetDescr(table),
+												 list_nth_int(parent->columns, i) - 1);
 
 		scopes->writers[i] = scope_part_writer(column->atttypid, column->attcollation);
 	}
@@ -82,11 +82,12 @@ parent_scopes_open(ParentScopes *scopes)
 	const Keyspace *series = series_open(&handle, scopes->series, scopes->owner);
 
 	if (series->minimum_value < 1)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("cannot number lines from series \"%s\"", series->name),
-				errdetail("It starts from %lld, and a line number of 0 asks for a new one.",
-						  (long long) series->minimum_value),
-				errhint("Use a series whose first_number is at least 1."));
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("cannot number lines from series \"%s\"", series->name),
+			errdetail("It starts from %lld, and a line number of 0 asks for a new one.",
+					  (long long) series->minimum_value),
+			errhint("Use a series whose first_number is at least 1."));
 	scopes->handle = handle;
 	scopes->count = NULL;
 }
@@ -99,7 +100,8 @@ parent_scopes_find(ParentScopes *scopes, bool parent_changed)
 		scopes->count = NULL;
 		resetStringInfo(&scopes->parts);
 		for (int i = 0; i < list_length(scopes->parent->columns); i++)
-			scope_add_part(&scopes->parts, scopes->writers[i], scopes->parent->values[i]);
+			scope_add_part(&scopes->parts, scopes->writers[i],
+						   scopes->parent->values[i]);
 		scopes->count = count_for(scopes->handle.keyspace, scope_of(&scopes->parts));
 	}
 	return scopes->count;

@@ -47,7 +47,8 @@ typedef struct CountEntry
 #define SH_HASH_KEY(table, key)                                                        \
 	(hash_bytes((const unsigned char *) (key).scope.parts, (key).scope.length) ^       \
 	 (uint32) (key).run_id)
-#define SH_EQUAL(table, a, b) ((a).run_id == (b).run_id && scope_equals((a).scope, (b).scope))
+#define SH_EQUAL(table, a, b)                                                          \
+	((a).run_id == (b).run_id && scope_equals((a).scope, (b).scope))
 #define SH_STORE_HASH
 #define SH_GET_HASH(table, entry) (entry)->hash
 #define SH_SCOPE static inline

@@ -53,7 +53,8 @@ static Oid remembered_table;
 static void
 on_relcache_invalidation(Datum arg, Oid table)
 {
-	if (OidIsValid(remembered_table) && (!OidIsValid(table) || table == remembered_table))
+	if (OidIsValid(remembered_table) &&
+		(!OidIsValid(table) || table == remembered_table))
 	{
 		memset(numbered_runs, 0, sizeof(numbered_runs));
 		remembered_table = InvalidOid;
@@ -78,7 +79,8 @@ notes_announce_change(void)
 static char *
 here(const char *verb)
 {
-	return psprintf("%s" UINT64_FORMAT "/%u", verb, GetSystemIdentifier(), MyDatabaseId);
+	return psprintf("%s" UINT64_FORMAT "/%u", verb, GetSystemIdentifier(),
+					MyDatabaseId);
 }
 
 static NumberRow
@@ -193,8 +195,9 @@ notes_require_trust(const Keyspace *series)
 	if (doubt != NULL)
 		ereport(
 			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("series \"%s\" may have given numbers that this database does not know of",
-				   series->name),
+			errmsg(
+				"series \"%s\" may have given numbers that this database does not know of",
+				series->name),
 			errdetail_internal("%s", doubt),
 			errhint(
 				"Copy those tables too. Or, in one transaction, move each scope past its numbers with skgen_advance_number(). If no other server has numbered the series, any one call of that will do."));

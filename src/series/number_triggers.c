@@ -37,7 +37,8 @@ admit(HeapTuple tuple, TupleDesc columns)
 {
 	NumberRow row = number_row_read(tuple, columns);
 
-	/* The text of a SQL_ASCII database gets other bytes when it is given an encoding. */
+	/* The text of a SQL_ASCII database gets other bytes when it is given an encoding.
+	 */
 	if (row.note == NULL && row.scope_hash != scope_stored_hash(row.scope))
 	{
 		row.scope_hash = scope_stored_hash(row.scope);

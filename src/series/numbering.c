@@ -54,7 +54,8 @@ make_call_site(FunctionCallInfo fcinfo, int first)
 	site->is_array = get_fn_expr_variadic(function);
 	site->is_by_value = !site->is_array;
 
-	if (arguments > 0 && (function->fn_expr == NULL || !IsA(function->fn_expr, FuncExpr)))
+	if (arguments > 0 &&
+		(function->fn_expr == NULL || !IsA(function->fn_expr, FuncExpr)))
 		ereport(ERROR, errcode(ERRCODE_INDETERMINATE_DATATYPE),
 				errmsg("could not determine the types of the scope"),
 				errhint("Call the function from a query."));
@@ -135,13 +136,15 @@ skgen_number(PG_FUNCTION_ARGS)
 	PG_RETURN_INT64(count_next(count_from_arguments(fcinfo, 1)));
 }
 
-/* See updates.c.  Even values that are thrown away must pass the table's constraints. */
+/* See updates.c.  Even values that are thrown away must pass the table's constraints.
+ */
 Datum
 skgen_number_for_update(PG_FUNCTION_ARGS)
 {
 	Count *count = count_from_arguments(fcinfo, UPDATE_ARG_SCOPE);
-	bool will_be_stored = updates_lock_row(PG_GETARG_OID(UPDATE_ARG_TABLE),
-										   (ItemPointer) PG_GETARG_POINTER(UPDATE_ARG_ROW));
+	bool will_be_stored =
+		updates_lock_row(PG_GETARG_OID(UPDATE_ARG_TABLE),
+						 (ItemPointer) PG_GETARG_POINTER(UPDATE_ARG_ROW));
 	int64 number = count_next(count);
 
 	if (!will_be_stored)

@@ -144,7 +144,8 @@ scope_part_writer(Oid type, Oid collation)
 		ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 		errmsg("cannot make a scope of type %s", format_type_be(type)),
 		errdetail("A scope is made of integers, text, uuid, date and boolean."),
-		errhint("Cast the value to one of those, as in extract(year FROM day)::integer."));
+		errhint(
+			"Cast the value to one of those, as in extract(year FROM day)::integer."));
 }
 
 void
@@ -186,7 +187,7 @@ scope_to_texts(Scope scope)
 	int count = 0;
 
 	FOR_EACH_PART(part, scope)
-		texts[count++] = CStringGetTextDatum(part);
+	texts[count++] = CStringGetTextDatum(part);
 	return PointerGetDatum(
 		construct_array(texts, count, TEXTOID, -1, false, TYPALIGN_INT));
 }
@@ -199,8 +200,8 @@ int64
 scope_stored_hash(Scope scope)
 {
 	int encoding = GetDatabaseEncoding();
-	bool converts = encoding != PG_UTF8 && encoding != PG_SQL_ASCII &&
-					encoding != PG_MULE_INTERNAL;
+	bool converts =
+		encoding != PG_UTF8 && encoding != PG_SQL_ASCII && encoding != PG_MULE_INTERNAL;
 	uint64 hash = 0;
 
 	FOR_EACH_PART(part, scope)

@@ -94,8 +94,10 @@ was_used(const Keyspace *keyspace)
 void
 series_init(void)
 {
-	static const KeyspaceListener listener = {
-		.changed = on_changed, .run_begun = on_run_begun, .discarding = on_discarding, .was_used = was_used};
+	static const KeyspaceListener listener = {.changed = on_changed,
+											  .run_begun = on_run_begun,
+											  .discarding = on_discarding,
+											  .was_used = was_used};
 
 	keyspace_listen(&listener);
 	counts_init();

@@ -86,8 +86,8 @@ waiting_in(int64 run_id, int64 partition)
 											  .entrysize = sizeof(PartitionEntry),
 											  .hcxt = TopTransactionContext},
 								   HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
-	entry =
-		hash_search(by_partition, &(RunPartition){run_id, partition}, HASH_ENTER, &found);
+	entry = hash_search(by_partition, &(RunPartition){run_id, partition}, HASH_ENTER,
+						&found);
 	if (!found)
 		dlist_init(&entry->waiting);
 	return &entry->waiting;
@@ -174,7 +174,8 @@ pass_stored(const FarKeys *far)
 	/* A restore may have replaced the keyspace, so locate the key anew. */
 	if (key >= far->lowest && layout_locate(&keyspace->layout, key, &partition))
 	{
-		/* Unlike draw_open(), this works if the transaction has since gone read-only. */
+		/* Unlike draw_open(), this works if the transaction has since gone read-only.
+		 */
 		handle_open(&draw.handle, keyspace->name, SKGEN_ITSELF, RIGHT_DRAW, DrawLock);
 		draw.run = claims_on_run(draw.handle.keyspace);
 		claim = draw_take_claim(&draw, partition);
@@ -231,7 +232,8 @@ far_keys_settle_all(void)
 
 /* The transaction has drawn from the claim.  True if a stored key is now above. */
 bool
-far_keys_settle_for_draw(const Keyspace *keyspace, const Claim *claim, int64 used_before)
+far_keys_settle_for_draw(const Keyspace *keyspace, const Claim *claim,
+						 int64 used_before)
 {
 	dlist_mutable_iter place;
 	bool is_above = false;

@@ -13,6 +13,7 @@ typedef struct Fence Fence;
 extern Fence *fence_hold(const RunKey *run, int64 partition);
 extern void fence_include(Fence *fence, int64 nth);
 extern void fence_release(Fence *fence);
-extern bool fence_find(const RunKey *run, int64 partition, int64 *lowest, int64 *highest);
+extern bool fence_find(const RunKey *run, int64 partition, int64 *lowest,
+					   int64 *highest);
 
 #endif /* SKGEN_FENCES_H */

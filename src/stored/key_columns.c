@@ -171,7 +171,8 @@ read_domain_defaults(Oid table, List **columns)
 
 	foreach (cell, rows)
 	{
-		Form_pg_attribute form = (Form_pg_attribute) GETSTRUCT((HeapTuple) lfirst(cell));
+		Form_pg_attribute form =
+			(Form_pg_attribute) GETSTRUCT((HeapTuple) lfirst(cell));
 		const char *drawn;
 
 		if (form->atttypid < FirstNormalObjectId || form->atthasdef ||
@@ -230,7 +231,8 @@ forget_table(Oid table)
 	foreach (cell, entry->columns)
 	{
 		KeyColumn *column = lfirst(cell);
-		KeyspaceEntry *users = hash_search(by_keyspace, column->keyspace, HASH_FIND, NULL);
+		KeyspaceEntry *users =
+			hash_search(by_keyspace, column->keyspace, HASH_FIND, NULL);
 
 		users->columns = list_delete_ptr(users->columns, column);
 		if (users->columns == NIL)
@@ -269,7 +271,8 @@ load_table(Oid table)
 	if (hash_search(by_table, &table, HASH_FIND, NULL) != NULL)
 		return;
 
-	scratch = AllocSetContextCreate(caller, "skgen key columns", ALLOCSET_DEFAULT_SIZES);
+	scratch =
+		AllocSetContextCreate(caller, "skgen key columns", ALLOCSET_DEFAULT_SIZES);
 	MemoryContextSwitchTo(scratch);
 	read_defaults(table, &columns);
 	read_domain_defaults(table, &columns);
@@ -475,7 +478,8 @@ table_parents(Oid table)
 
 	foreach (cell, rows)
 		parents = lappend_oid(
-			parents, ((Form_pg_inherits) GETSTRUCT((HeapTuple) lfirst(cell)))->inhparent);
+			parents,
+			((Form_pg_inherits) GETSTRUCT((HeapTuple) lfirst(cell)))->inhparent);
 	return parents;
 }
 
@@ -518,9 +522,9 @@ key_column_owner_may_draw(const KeyColumn *column, const Keyspace *keyspace)
 			const KeyColumn *above = lfirst(cell);
 
 			if (strcmp(above->keyspace, column->keyspace) == 0 &&
-				above->number == get_attnum(above->table, get_attname(column->table,
-																	  column->number,
-																	  false)) &&
+				above->number ==
+					get_attnum(above->table,
+							   get_attname(column->table, column->number, false)) &&
 				key_column_owner_may_draw(above, keyspace))
 				return true;
 		}

@@ -39,6 +39,7 @@ extern List *keyspaces_named_by_default(Oid default_id);
 extern List *tables_using_domain(Oid domain);
 extern List *table_parents(Oid table);
 extern Oid table_owner_if_exists(Oid table);
-extern bool key_column_owner_may_draw(const KeyColumn *column, const Keyspace *keyspace);
+extern bool key_column_owner_may_draw(const KeyColumn *column,
+									  const Keyspace *keyspace);
 
 #endif /* SKGEN_KEY_COLUMNS_H */

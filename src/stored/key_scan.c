@@ -113,7 +113,8 @@ init_bound(ScanKey key, Relation index, StrategyNumber strategy, int64 value)
 {
 	Oid column_type = index->rd_opcintype[0];
 	Oid type = column_type == NUMERICOID ? NUMERICOID : INT8OID;
-	Oid operator = get_opfamily_member(index->rd_opfamily[0], column_type, type, strategy);
+	Oid operator=
+		get_opfamily_member(index->rd_opfamily[0], column_type, type, strategy);
 
 	ScanKeyEntryInitialize(key, 0, 1, strategy, type, InvalidOid, get_opcode(operator),
 						   type == NUMERICOID ? NumericGetDatum(int64_to_numeric(value))
@@ -159,8 +160,8 @@ scan_table(KeyScan *scan)
 {
 	Oid type = getBaseType(get_atttype(scan->column->table, scan->column->number));
 	TableScanDesc rows = table_beginscan(scan->table, &scan->dirty, 0, NULL);
-	MemoryContext per_row = AllocSetContextCreate(CurrentMemoryContext, "skgen key",
-												  ALLOCSET_SMALL_SIZES);
+	MemoryContext per_row =
+		AllocSetContextCreate(CurrentMemoryContext, "skgen key", ALLOCSET_SMALL_SIZES);
 	bool go_on = true;
 
 	while (go_on && table_scan_getnextslot(rows, ForwardScanDirection, scan->row))

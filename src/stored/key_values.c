@@ -50,7 +50,8 @@ skgen_key_group(PG_FUNCTION_ARGS)
 		PG_RETURN_NULL();
 
 	if (!PG_ARGISNULL(3) && layout_range(&layout, partition, &range) &&
-		PG_GETARG_INT64(0) - range.first_key >= tail_of(range, PG_GETARG_INT64(3)).after)
+		PG_GETARG_INT64(0) - range.first_key >=
+			tail_of(range, PG_GETARG_INT64(3)).after)
 		PG_RETURN_INT64(-1 - partition);
 	PG_RETURN_INT64(partition);
 }

@@ -28,7 +28,9 @@ type_holds_keys(Oid type)
 static inline int64
 type_ceiling(Oid type)
 {
-	return type == INT2OID ? PG_INT16_MAX : type == INT4OID ? PG_INT32_MAX : PG_INT64_MAX;
+	return type == INT2OID	 ? PG_INT16_MAX
+		   : type == INT4OID ? PG_INT32_MAX
+							 : PG_INT64_MAX;
 }
 
 static inline Tail

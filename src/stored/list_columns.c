@@ -22,7 +22,8 @@ put_column(ReturnSetInfo *result, const KeyColumn *column, const char *name)
 		CStringGetTextDatum(column->keyspace),
 		BoolGetDatum(column->draws),
 		ObjectIdGetDatum(column->named_by_default),
-		CStringGetTextDatum(column->check == KEY_CHECK_ADOPTED ? "adopted" : "attached"),
+		CStringGetTextDatum(column->check == KEY_CHECK_ADOPTED ? "adopted"
+															   : "attached"),
 		ObjectIdGetDatum(column->constraint),
 		CStringGetTextDatum(has_check ? check.settings : ""),
 		BoolGetDatum(keyspace != NULL && key_column_owner_may_draw(column, keyspace)),

@@ -38,7 +38,8 @@ make_site(FmgrInfo *function)
 	Oid type;
 
 	site->column.number = key_check_column(call);
-	name = site->column.number != InvalidAttrNumber ? literal_first_argument(call) : NULL;
+	name =
+		site->column.number != InvalidAttrNumber ? literal_first_argument(call) : NULL;
 	if (name != NULL && strlen(name) < NAMEDATALEN)
 	{
 		type = exprType(lsecond(call->args));
@@ -97,7 +98,8 @@ open_site(NoteSite *site, Oid table)
 		keyspace = site->draw.handle.keyspace;
 	}
 	site->keyspace = keyspace;
-	site->generation = site->counts ? site->draw.handle.generation : keyspace_generation;
+	site->generation =
+		site->counts ? site->draw.handle.generation : keyspace_generation;
 }
 
 /* The claim on the key's partition, or NULL if it is in none. */
@@ -138,7 +140,8 @@ note_key(FunctionCallInfo fcinfo, NoteSite *site, int64 key)
 	used = counter_used(claim->counter);
 	if (nth - 1 <= used || nth <= counter_reserved(claim->counter))
 		draw_stored_key(&site->draw, claim, nth);
-	else if (!is_stray(tail_of(claim->range, type_ceiling(site->column.type)), nth, used))
+	else if (!is_stray(tail_of(claim->range, type_ceiling(site->column.type)), nth,
+					   used))
 	{
 		if (!site->has_far_keys)
 			far_keys_wait_for(fcinfo->flinfo->fn_mcxt);

@@ -100,8 +100,8 @@ strays_in(const Keyspace *keyspace, const Claim *claim, Tail tail, int64 used)
 	Strays *strays;
 
 	if (tails_context == NULL)
-		tails_context =
-			AllocSetContextCreate(TopMemoryContext, "skgen strays", ALLOCSET_SMALL_SIZES);
+		tails_context = AllocSetContextCreate(TopMemoryContext, "skgen strays",
+											  ALLOCSET_SMALL_SIZES);
 	if (tails == NULL || hash_get_num_entries(tails) > MAX_TAILS)
 	{
 		tails = NULL;

@@ -7,6 +7,7 @@
 
 #include "draw/claims.h"
 
-extern int64 strays_step_over(const Keyspace *keyspace, Claim *claim, int64 used_before);
+extern int64 strays_step_over(const Keyspace *keyspace, Claim *claim,
+							  int64 used_before);
 
 #endif /* SKGEN_STRAYS_H */

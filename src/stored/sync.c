@@ -70,7 +70,8 @@ pass_key(Sync *sync, int64 key, int64 partition)
 	int64 used = key - claim->range.first_key + 1;
 
 	if (sync->extent == SYNC_BUT_STRAYS &&
-		is_stray(tail_of(claim->range, sync->ceiling), used, counter_used(claim->counter)))
+		is_stray(tail_of(claim->range, sync->ceiling), used,
+				 counter_used(claim->counter)))
 		return false;
 	sync->moved += draw_up_to(sync->draw, partition, used);
 	return true;
@@ -138,16 +139,17 @@ static void
 probe_then_scan(Sync *sync, const char *table, const char *column)
 {
 	Oid types[] = {INT8OID, INT8OID};
-	char *largest =
-		psprintf("SELECT max(%s)::bigint FROM %s WHERE %s BETWEEN", column, table, column);
+	char *largest = psprintf("SELECT max(%s)::bigint FROM %s WHERE %s BETWEEN", column,
+							 table, column);
 	char *probe = psprintf("%s $1 AND $2", largest);
 	char *scan = psprintf(
-		"%s GROUP BY " CATALOG_SCHEMA ".key_group(%s::bigint, %s, %s, %s)", probe, column,
-		literal(sync->layout->starting_value), literal(sync->layout->partition_size),
+		"%s GROUP BY " CATALOG_SCHEMA ".key_group(%s::bigint, %s, %s, %s)", probe,
+		column, literal(sync->layout->starting_value),
+		literal(sync->layout->partition_size),
 		sync->extent == SYNC_BUT_STRAYS ? literal(sync->ceiling) : "NULL::bigint");
 	Cost of_scan = cost_of(psprintf("SELECT count(%s) FROM %s", column, table));
-	Cost of_probe = cost_of(
-		psprintf("%s %s AND %s", largest, literal(sync->lowest), literal(sync->highest)));
+	Cost of_probe = cost_of(psprintf("%s %s AND %s", largest, literal(sync->lowest),
+									 literal(sync->highest)));
 	double probes = of_probe > 0 ? of_scan / (of_probe * PROBE_OVERHEAD) : BLIND_PROBES;
 	SPIPlanPtr probe_plan = SPI_prepare(probe, lengthof(types), types);
 
@@ -173,8 +175,8 @@ may_lift_row_security(Oid table)
 static void
 set_for_now(const char *setting, const char *value)
 {
-	(void) set_config_option(setting, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE,
-							 true, 0, false);
+	(void) set_config_option(setting, value, PGC_USERSET, PGC_S_SESSION,
+							 GUC_ACTION_SAVE, true, 0, false);
 }
 
 /*
@@ -223,13 +225,13 @@ begin_sync(DrawState *draw, Oid table, AttrNumber column, SyncExtent extent)
 	const Keyspace *keyspace = draw->handle.keyspace;
 	const Layout *layout = &keyspace->layout;
 
-	return (Sync){
-		.draw = draw,
-		.layout = layout,
-		.extent = extent,
-		.ceiling = Min(column_ceiling(table, column), layout_ceiling(layout)),
-		.lowest = keyspace_range(keyspace, layout->first_partition).first_key,
-		.highest = range_last_key(keyspace_range(keyspace, layout_last_partition(layout)))};
+	return (Sync){.draw = draw,
+				  .layout = layout,
+				  .extent = extent,
+				  .ceiling = Min(column_ceiling(table, column), layout_ceiling(layout)),
+				  .lowest = keyspace_range(keyspace, layout->first_partition).first_key,
+				  .highest = range_last_key(
+					  keyspace_range(keyspace, layout_last_partition(layout)))};
 }
 
 /* Returns how many partitions moved.  See begin_reading(). */
@@ -307,7 +309,8 @@ owner_may_read(const KeyColumn *column)
 			   ACLCHECK_OK;
 }
 
-/* So that no code of the owner's, such as an index's expression, runs as anyone else. */
+/* So that no code of the owner's, such as an index's expression, runs as anyone else.
+ */
 static void
 sync_as_owner(DrawState *draw, const KeyColumn *column)
 {

@@ -344,7 +344,7 @@ BEGIN
     RETURN skgen_catalog.replace_sequence(sequence, keyspace);
 END
 $$;
-COMMENT ON FUNCTION @extschema@.skgen_adopt IS
+COMMENT ON FUNCTION @extschema@.skgen_adopt(regclass, text, text) IS
 'Moves a serial or identity column to skgen, with all that share its sequence, and returns the keyspace''s name.
 Without key_column, it takes the table''s one such column.  Without keyspace, it makes one.
 The keys go on where they were, and a key that is stored in the column is never drawn.';
@@ -413,6 +413,6 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION @extschema@.skgen_adopt_schema IS
+COMMENT ON FUNCTION @extschema@.skgen_adopt_schema(text, boolean) IS
 'Adopts every serial and identity column of a schema that it can, and lists them all.
 skipped is the reason why a column stays as it is, or NULL.  dry_run changes and locks nothing.';

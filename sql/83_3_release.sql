@@ -204,7 +204,7 @@ BEGIN
     RETURN skgen_catalog.restore_sequence(tbl, wanted, keyspace);
 END
 $$;
-COMMENT ON FUNCTION @extschema@.skgen_release IS
+COMMENT ON FUNCTION @extschema@.skgen_release(regclass, text) IS
 'Undoes skgen_adopt, for a column and all that share the keyspace it made, and returns the new sequence.
 That goes on above every key drawn, and whoever may insert may use it.';
 
@@ -233,5 +233,5 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION @extschema@.skgen_release_schema IS
+COMMENT ON FUNCTION @extschema@.skgen_release_schema(text) IS
 'Releases every adopted column of a schema, and lists them with their sequences.';

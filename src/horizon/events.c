@@ -30,7 +30,7 @@ keep_if_preparing(Note note)
 static void
 on_drawing(const Keyspace *keyspace, Claim *claim)
 {
-	keep_if_preparing(ledger_note_draw(keyspace->id, claim->counter, claim->range));
+	keep_if_preparing(ledger_note_draw(keyspace, claim->counter, claim->range));
 }
 
 /* Once a claim has keys, its partition has been noted. */

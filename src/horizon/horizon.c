@@ -28,7 +28,8 @@
 /* What one snapshot has been told of one keyspace. */
 typedef struct Reading
 {
-	int64 run_id;
+	int64 run_id;			   /* of the cached keyspace */
+	const Keyspace *later_run; /* if the cache was behind, else NULL */
 	Holds *holds;
 	key_map_hash *horizons; /* by partition */
 } Reading;
@@ -141,6 +142,21 @@ outlasts_run(const Reading *reading, const Keyspace *keyspace)
 	return reading->holds->layout.starting_value <= keyspace->layout.starting_value;
 }
 
+/*
+ * A commit is seen before its invalidations arrive, so a snapshot can be newer
+ * than the cache.  Then no note keeps the ended run's last block out of the next.
+ */
+static const Keyspace *
+find_later_run(const Keyspace *keyspace)
+{
+	Keyspace latest;
+
+	if (!keyspace_read_row(keyspace->name, &latest) || latest.id != keyspace->id ||
+		latest.run_id == keyspace->run_id)
+		return NULL;
+	return memcpy(palloc(sizeof(Keyspace)), &latest, sizeof(Keyspace));
+}
+
 static Reading *
 reading_of(const Keyspace *keyspace, Snapshot snapshot)
 {
@@ -157,13 +173,14 @@ reading_of(const Keyspace *keyspace, Snapshot snapshot)
 	source_check(keyspace, snapshot);
 	caller = MemoryContextSwitchTo(memo->context);
 	reading = palloc(sizeof(Reading));
-	*reading = (Reading){
-		.run_id = keyspace->run_id,
-		.holds = holds_create(keyspace, &keyspace->layout),
-		.horizons = earlier != NULL && outlasts_run(earlier, keyspace)
-						? earlier->horizons
-						: key_map_create(memo->context, 2, NULL),
-	};
+	reading->run_id = keyspace->run_id;
+	reading->later_run = find_later_run(keyspace);
+	if (reading->later_run != NULL)
+		keyspace = reading->later_run;
+	reading->holds = holds_create(keyspace, &keyspace->layout);
+	reading->horizons = earlier != NULL && outlasts_run(earlier, keyspace)
+							? earlier->horizons
+							: key_map_create(memo->context, 2, NULL);
 	key_map_insert(memo->readings, keyspace->id, &found)->pointer = reading;
 	MemoryContextSwitchTo(caller);
 	return reading;
@@ -171,7 +188,7 @@ reading_of(const Keyspace *keyspace, Snapshot snapshot)
 
 /*
  * This takes no lock on the keyspace, or it would queue behind a change that is
- * waiting for a drawer.  An outdated run gives a low answer.
+ * waiting for a drawer.  A run that ends after the snapshot leaves a note.
  */
 Datum
 skgen_horizon(PG_FUNCTION_ARGS)
@@ -198,14 +215,13 @@ skgen_horizon(PG_FUNCTION_ARGS)
 	if (known != NULL)
 		PG_RETURN_INT64(known->key);
 
+	if (reading->later_run != NULL)
+		keyspace = reading->later_run;
 	(void) keyspace_range(keyspace, partition);
 	local_partitions_require(keyspace, partition);
-	key = reach_of(keyspace, partition, snapshot);
+	key = reach_to_keep(keyspace, partition, snapshot);
 	if (!holds_lower(reading->holds, snapshot, partition, &key))
 		holds_report_too_old(keyspace);
-
-	/* The caller may keep the answer elsewhere, so a crash must not take it back. */
-	ledger_flush_reservations();
 	key_map_insert(reading->horizons, partition, &found)->key = key;
 	PG_RETURN_INT64(key);
 }

@@ -347,13 +347,18 @@ ledger_note(int64 keyspace_id, NoteKind kind, int64 key)
  * seen the counter no higher, and a later one does not answer below it.
  */
 Note
-ledger_note_draw(int64 keyspace_id, Counter *counter, KeyRange range)
+ledger_note_draw(const Keyspace *keyspace, Counter *counter, KeyRange range)
 {
 	Note *note = begin_note();
 	int64 used = counter_used(counter);
 
-	*note = (Note){make_tag(keyspace_id, NOTE_DRAW),
-				   range.first_key + Min(used, range.capacity - 1)};
+	/* A full partition gives no key, unless the transaction raises key_bits. */
+	used = Min(used, range.capacity);
+	if (used < keyspace->layout.partition_size &&
+		range.first_key - 1 + used < PG_INT64_MAX)
+		*note = (Note){make_tag(keyspace->id, NOTE_DRAW), range.first_key + used};
+	else
+		*note = (Note){make_tag(keyspace->id, NOTE_MOVE), range.first_key};
 	LWLockRelease(&my_log->lock);
 	return *note;
 }

@@ -9,8 +9,8 @@
 #include "access/xlogdefs.h"
 #include "utils/snapshot.h"
 
+#include "catalog/keyspace.h"
 #include "counters/counters.h"
-#include "layout.h"
 
 typedef enum NoteKind
 {
@@ -40,7 +40,8 @@ typedef struct LedgerSearch
 
 /* Writing. */
 extern Note ledger_note(int64 keyspace_id, NoteKind kind, int64 key);
-extern Note ledger_note_draw(int64 keyspace_id, Counter *counter, KeyRange range);
+extern Note ledger_note_draw(const Keyspace *keyspace, Counter *counter,
+							 KeyRange range);
 extern bool ledger_has_own_notes(void);
 extern void ledger_visit_own(void (*visit)(Note note));
 extern void ledger_end_transaction(FullTransactionId xid);

@@ -14,6 +14,7 @@
 #include "access/twophase.h"
 #include "access/xact.h"
 #include "catalog/pg_type.h"
+#include "commands/extension.h"
 
 #include "catalog/tables.h"
 #include "horizon/prepared.h"
@@ -64,6 +65,10 @@ delete_own_notes(void)
 void
 prepared_store_notes(void)
 {
+	/* It may have dropped the extension. */
+	if (!OidIsValid(get_extension_oid("skgen", true)))
+		return;
+
 	ledger_visit_own(insert_note);
 	delete_own_notes();
 }

@@ -9,9 +9,13 @@
  */
 #include "postgres.h"
 
+#include "access/table.h"
+#include "catalog/pg_publication.h"
+
 #include "catalog/offsets.h"
 #include "draw/claims.h"
 #include "draw/reserved.h"
+#include "horizon/ledger.h"
 #include "horizon/reach.h"
 
 static bool
@@ -25,48 +29,71 @@ peek(const Keyspace *keyspace, int64 partition, CounterMarks *marks)
 	return true;
 }
 
-/* A cached keyspace can lag behind the commit that ended its run. */
-static bool
-run_has_ended(const Keyspace *keyspace)
-{
-	Keyspace latest;
-
-	return keyspace_read_row(keyspace->name, &latest) &&
-		   latest.run_id != keyspace->run_id;
-}
-
 /*
- * Where a counter would be loaded, at least.  An offset that is newer than the
+ * How many keys a partition has used for good.  An offset that is newer than the
  * snapshot may have come with a restore, whose rows have no notes in the ledger.
- * An ended run's reservations reach into the next run.
  */
 static int64
-stored_reach(const Keyspace *keyspace, int64 partition, Snapshot snapshot)
+keys_reached(const Keyspace *keyspace, int64 partition, Snapshot snapshot,
+			 bool with_reservations)
 {
-	int64 reserved = reserved_largest(keyspace->run_id, partition);
-	int64 committed = offsets_largest_visible(keyspace->run_id, partition, snapshot);
+	CounterMarks marks;
+	int64 reserved;
+	int64 stored;
 
-	return reserved > committed && !run_has_ended(keyspace) ? reserved : committed;
+	if (peek(keyspace, partition, &marks) &&
+		marks.used <= Max(marks.committed, with_reservations ? marks.reserved : 0))
+		return marks.used;
+
+	reserved = with_reservations ? reserved_largest(keyspace->run_id, partition) : 0;
+	stored = offsets_largest_visible(keyspace->run_id, partition, snapshot);
+	stored = Max(stored, reserved);
+
+	/* Look again: whoever has loaded the counter since may have reserved a block. */
+	if (!peek(keyspace, partition, &marks))
+		return stored;
+	return Min(marks.used, with_reservations ? Max(stored, marks.reserved) : stored);
+}
+
+static int64
+nth_key(const Keyspace *keyspace, int64 partition, int64 used)
+{
+	KeyRange range = keyspace_range(keyspace, partition);
+
+	return range.first_key - 1 + Min(used, range.capacity);
 }
 
 /* The last key that the partition has used, or the one before its first. */
 int64
 reach_of(const Keyspace *keyspace, int64 partition, Snapshot snapshot)
 {
-	KeyRange range = keyspace_range(keyspace, partition);
-	CounterMarks marks;
-	int64 used;
+	return nth_key(keyspace, partition,
+				   keys_reached(keyspace, partition, snapshot, true));
+}
 
-	if (peek(keyspace, partition, &marks) &&
-		marks.used <= Max(marks.reserved, marks.committed))
-		return range.first_key - 1 + marks.used;
+static bool
+offsets_are_published(void)
+{
+	Relation table = table_open(offsets_relid(), AccessShareLock);
+	PublicationDesc publications;
 
-	used = stored_reach(keyspace, partition, snapshot);
+	RelationBuildPublicationDesc(table, &publications);
+	table_close(table, AccessShareLock);
+	return publications.pubactions.pubinsert;
+}
 
-	/* Look again: whoever has loaded the counter since may have reserved a block. */
-	if (peek(keyspace, partition, &marks))
-		used = Min(marks.used, Max(used, Max(marks.reserved, marks.committed)));
-	return range.first_key - 1 + Min(used, range.capacity);
+/*
+ * The same for a caller that writes nothing, and may keep the answer elsewhere.
+ * A crash must not take it back, nor a cutover: a subscriber gets no
+ * reservations, and so draws rolled-back keys again.
+ */
+int64
+reach_to_keep(const Keyspace *keyspace, int64 partition, Snapshot snapshot)
+{
+	int64 used = keys_reached(keyspace, partition, snapshot, !offsets_are_published());
+
+	ledger_flush_reservations();
+	return nth_key(keyspace, partition, used);
 }
 
 /*

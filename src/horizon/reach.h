@@ -10,6 +10,8 @@
 #include "catalog/keyspace.h"
 
 extern int64 reach_of(const Keyspace *keyspace, int64 partition, Snapshot snapshot);
+extern int64 reach_to_keep(const Keyspace *keyspace, int64 partition,
+						   Snapshot snapshot);
 extern void reach_commit(const Keyspace *keyspace, int64 partition, int64 key);
 
 #endif /* SKGEN_REACH_H */

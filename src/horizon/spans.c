@@ -151,17 +151,21 @@ next_guess(SpanScan *scan, Span *span)
 	return true;
 }
 
+/* An eviction while the run ended can have taken back a rolled-back advance. */
 static bool
-next_row(CatalogScan *scan, Span *span)
+next_row(CatalogScan *scan, const Run *run, Span *span)
 {
 	HeapTuple row = catalog_scan_visible(scan, ForwardScanDirection);
 	TupleDesc columns = RelationGetDescr(scan->table);
 
-	if (row != NULL)
-		*span = (Span){catalog_int8_column(row, columns, COL_PARTITION + 1),
-					   catalog_int8_column(row, columns, COL_FIRST_KEY + 1),
-					   catalog_int8_column(row, columns, COL_LAST_KEY + 1)};
-	return row != NULL;
+	if (row == NULL)
+		return false;
+
+	*span = (Span){catalog_int8_column(row, columns, COL_PARTITION + 1),
+				   catalog_int8_column(row, columns, COL_FIRST_KEY + 1),
+				   catalog_int8_column(row, columns, COL_LAST_KEY + 1)};
+	span->last_key = Min(span->last_key, run->last_key);
+	return true;
 }
 
 static bool
@@ -185,7 +189,7 @@ spans_next(SpanScan *scan, Span *span)
 	CHECK_FOR_INTERRUPTS();
 	if (scan->is_guessing)
 		return next_guess(scan, span);
-	return scan->run->has_ended ? next_row(&scan->rows, span)
+	return scan->run->has_ended ? next_row(&scan->rows, scan->run, span)
 								: next_progress(scan->progress, span);
 }
 

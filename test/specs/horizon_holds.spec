@@ -10,11 +10,18 @@ setup
     PERFORM pg_advisory_xact_lock_shared(1);
     RETURN key;
   END $$;
+  CREATE FUNCTION ask_twice() RETURNS SETOF bigint LANGUAGE plpgsql AS $$
+  BEGIN
+    FOR i IN 1 .. 2 LOOP
+      RETURN NEXT skgen_horizon('k', 0);
+      PERFORM pg_advisory_xact_lock_shared(1);
+    END LOOP;
+  END $$;
 }
 teardown
 {
   DROP TABLE t;
-  DROP FUNCTION after_gate;
+  DROP FUNCTION after_gate, ask_twice;
   SELECT FROM (SELECT count(skgen_drop(keyspace)) FROM skgen_keyspaces) AS dropped;
 }
 
@@ -31,6 +38,8 @@ step a_rollback { ROLLBACK; }
 
 session b
 step b_insert { INSERT INTO t DEFAULT VALUES; }
+step b_begin { BEGIN; }
+step b_commit { COMMIT; }
 step b_new_run { SELECT skgen_new_run('k'); }
 step b_grant { SELECT FROM skgen_grant('k', 'public'); }
 step b_create
@@ -50,6 +59,7 @@ step horizon_late { SELECT skgen_horizon('late', 0); }
 step read { SELECT id FROM t WHERE id > 0 AND id <= skgen_horizon('k', 0) ORDER BY id; }
 step slow_horizon { SELECT skgen_horizon('k', after_gate(0)); }
 step slow_consume { SELECT * FROM skgen_consume('k', 'c', after_gate(NULL)); }
+step ask_twice { SELECT ask_twice(); }
 step declare { DECLARE c CURSOR FOR SELECT skgen_horizon('k', 0) FROM generate_series(1, 2); }
 step fetch { FETCH c; }
 step commit { COMMIT; }
@@ -76,8 +86,12 @@ permutation a_begin a_insert b_insert serializable a_commit read commit read
 permutation b_insert a_begin a_draw b_insert begin declare fetch a_commit fetch horizon commit
 permutation b_insert a_begin a_draw b_insert snapshot horizon a_commit horizon commit
 
-# It does not queue behind a new run that waits for a drawer.
+# It does not queue behind a new run that waits for a drawer, or has not committed.
 permutation b_insert a_begin a_insert b_new_run horizon a_commit horizon
+permutation b_insert b_begin b_new_run b_insert horizon b_commit horizon
+
+# A reader that has not yet heard of a new run which its snapshot sees.
+permutation b_insert a_begin a_gate ask_twice b_new_run a_commit
 
 # A snapshot from before a new run, whether or not the reader has heard of that.
 permutation b_insert a_begin a_insert b_insert snapshot a_commit b_new_run b_insert horizon commit horizon

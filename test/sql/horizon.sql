@@ -33,8 +33,10 @@ ROLLBACK;
 SELECT gives(skgen_horizon('k', 0), '100', 'unless a restart would bring them back');
 
 SELECT FROM skgen_reserve('k', 1, 1000);
+BEGIN;
 SELECT fails('2200H', $$skgen_next('k', 1)$$);
-SELECT gives(skgen_horizon('k', 1), '2000', 'a full partition ends at its last key');
+SELECT gives(skgen_horizon('k', 1), '2000', 'a full partition ends at its last key, and a failed draw holds nothing');
+COMMIT;
 SELECT gives(array_agg(skgen_horizon('k', p)), '{100,2000,2000}', 'the partition may change from row to row')
 FROM generate_series(0, 2) AS p;
 
@@ -83,6 +85,10 @@ SELECT fails('22004', call) FROM unnest(ARRAY[$$skgen_horizon(NULL, 0)$$, $$skge
 SELECT FROM skgen_create('fixed', partitions => 2, first_partition => 5);
 SELECT fails('22023', format('skgen_horizon(%L, %s)', keyspace, partition))
 FROM (VALUES ('k', -1), ('k', 9223372036854775807), ('fixed', 4), ('fixed', 7)) AS calls (keyspace, partition);
+
+SELECT FROM skgen_create_series('series');
+SELECT fails('55000', call) FROM unnest(ARRAY[$$skgen_horizon('series', 0)$$, $$skgen_consume('series', 'c')$$,
+    $$skgen_drop_consumer('series', 'c')$$]) AS call;
 
 -- Rights.
 SELECT FROM skgen_consume('outbox', 'c');

@@ -39,6 +39,13 @@ $old->sql(
 	 SELECT skgen_new_run('events');
 	 BEGIN; SELECT skgen_reserve('outbox', 0, 100000); ROLLBACK;"
 	  . Skgen::Readers::consume('relay', 'outbox', 'NULL'));
+
+# A client keeps a horizon that was given after a rollback.
+$old->sql("SELECT skgen_create('kept'), skgen_next('kept', 0)");
+$old->sql("BEGIN; SELECT skgen_reserve('kept', 0, 100000); ROLLBACK");
+
+my $kept = $old->sql("SELECT skgen_horizon('kept', 0)");
+
 $_->catch_up_with($old) for $new, $narrow;
 
 like($new->error_of($HORIZON), $REFUSAL, 'a subscriber has no horizon');
@@ -51,6 +58,8 @@ my $key = $new->sql("INSERT INTO outbox VALUES (skgen_next('outbox', 0)) RETURNI
 is($new->sql($HORIZON), $key, 'until it draws for itself');
 
 $new->sql('DROP SUBSCRIPTION new');
+cmp_ok($new->sql("SELECT skgen_next('kept', 0)"),
+	'>', $kept, 'no key falls below a horizon that the publisher gave');
 run_load($new);
 Skgen::Readers->judge($new, 'a cutover');
 

@@ -66,7 +66,9 @@ sub interleavings
 		is( join(
 				"\n",
 				map {
-					join ' | ', map { $_->[1] } @$_
+					join ' | ',
+					  map { $_->[1] }
+					  @$_
 				} @wrong),
 			'',
 			scalar @orders . " orders of $name");
@@ -155,6 +157,11 @@ sub interleavings
 
 	$writer->sql("BEGIN; $INSERT");
 	is($server->sql("$INSERT; $HORIZON"), 1, 'a writer in a clone holds nothing back');
+	is( $writer->error_of(
+			"SET client_min_messages = error; DROP EXTENSION skgen CASCADE;
+			 PREPARE TRANSACTION 'p'; COMMIT PREPARED 'p'"),
+		'',
+		'one that drops the extension can be prepared');
 }
 
 # Among many partitions, a consumer comes back to one that was held back.

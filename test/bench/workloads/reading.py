@@ -65,9 +65,10 @@ class Delay:
         old = session.run(f"{insert(self.table)} RETURNING id")[0]
         with connect() as other:
             other.run(f"BEGIN; UPDATE {self.table} SET g = 2 WHERE id = {old}")
-            other.run("SELECT" if self.beside_update else "COMMIT")
+            if not self.beside_update:
+                other.run("COMMIT AND CHAIN")
             session.run(insert(self.table))
-            other.send(f"SELECT pg_sleep({size / 1000}); COMMIT" if self.beside_update else "")
+            other.send(f"SELECT pg_sleep({size / 1000}); COMMIT")
             start = time.perf_counter()
             while session.run(self.poll.format(last=old))[0] == old:
                 pass
@@ -109,7 +110,7 @@ def workloads(_version: int) -> Iterator[Workload]:
     after_writers = f"BEGIN; LOCK serial IN SHARE MODE; {poll('serial')}; COMMIT"
     yield Workload(
         "Delay before a row is read, beside a transaction of so many ms",
-        (50, 500),
+        (20, 200),
         SETUP,
         {
             SUBJECT: Delay("ours", poll("ours", BELOW_HORIZON)),
@@ -138,15 +139,17 @@ def workloads(_version: int) -> Iterator[Workload]:
 def budgets() -> Iterator[Budget]:
     sizes = (200, 1_200)
     writers = {SUBJECT: Pgbench(insert("ours")), "CACHE 1000": Pgbench(insert("cached_keys"))}
-    yield Budget("Single-row INSERT, with no reader", sizes, SETUP, writers, "CACHE 1000", 3_000)
 
+    # Version 1.0.0 took 57,665, which was 6,210 above.  This allows 3% more.
+    yield Budget("Single-row INSERT, with no reader", sizes, SETUP, writers, "CACHE 1000", 7_900)
+
+    nothing_new = "SELECT * FROM ours WHERE id > 1000"
     polls = {
-        SUBJECT: Pgbench(f"SELECT * FROM ours WHERE id > 2 AND {BELOW_HORIZON}"),
-        "no horizon": Pgbench("SELECT * FROM ours WHERE id > 2"),
+        SUBJECT: Pgbench(f"{nothing_new} AND {BELOW_HORIZON}", before=insert("ours")),
+        "no horizon": Pgbench(nothing_new),
     }
-    setup = SETUP + insert("ours")
-    yield Budget("A poll below the horizon", sizes, setup, polls, "no horizon", 15_000)
+    yield Budget("A poll below the horizon", sizes, SETUP, polls, "no horizon", 35_000)
 
     calls = {SUBJECT: Pgbench(consume("many")), "no call": Pgbench("SELECT count(*)")}
     name = "`skgen_consume` with nothing new, 10,000 partitions"
-    yield Budget(name, sizes, many_partitions("10000"), calls, "no call", 50_000)
+    yield Budget(name, sizes, many_partitions("10000"), calls, "no call", 55_000)

@@ -92,7 +92,7 @@ grow(Hints *hints)
 	hints->nbuckets += added;
 	*hints->allowance -= cost;
 
-	/* A hint either stays in its bucket or moves to that bucket's new twin. */
+	/* A hint either stays in its bucket or moves to its place in the new half. */
 	hints->count = 0;
 	for (uint32 i = 0; i < old_buckets; i++)
 	{

@@ -12,11 +12,16 @@
 #include "commands/extension.h"
 #include "optimizer/planner.h"
 #include "utils/builtins.h"
+#include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/plancache.h"
 
 #include "columns/kept_plans.h"
 #include "map/row_home.h"
+
+/* Tables that have not changed since they were found to hold their own rows. */
+static Oid plain_tables[64];
+static uint64 changes;
 
 char *
 qualified_table_name(Oid table)
@@ -52,7 +57,6 @@ is_hypertable(Oid table)
 	return listed;
 }
 
-/* The plan cache keeps the answer until the table changes. */
 static bool
 is_scanned_by_extension(Oid table)
 {
@@ -71,6 +75,35 @@ is_scanned_by_extension(Oid table)
 	return foreign;
 }
 
+static void
+forget_plain_tables(Datum arg, Oid relation)
+{
+	memset(plain_tables, 0, sizeof(plain_tables));
+	changes++;
+}
+
+static bool
+holds_own_rows(Oid table)
+{
+	Oid *known = &plain_tables[table % lengthof(plain_tables)];
+	uint64 changes_before;
+
+	if (*known == table)
+		return true;
+	if (changes == 0)
+	{
+		CacheRegisterRelcacheCallback(forget_plain_tables, 0);
+		changes = 1;
+	}
+
+	changes_before = changes;
+	if (is_scanned_by_extension(table))
+		return false;
+	if (changes == changes_before)
+		*known = table;
+	return true;
+}
+
 RowHome
 row_home_of(Oid table)
 {
@@ -78,5 +111,5 @@ row_home_of(Oid table)
 		return ROWS_IN_TABLE;
 	if (is_hypertable(table))
 		return ROWS_IN_CHUNKS;
-	return is_scanned_by_extension(table) ? ROWS_ELSEWHERE : ROWS_IN_TABLE;
+	return holds_own_rows(table) ? ROWS_IN_TABLE : ROWS_ELSEWHERE;
 }

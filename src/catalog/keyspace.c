@@ -25,6 +25,7 @@
 #include "catalog/keyspace.h"
 #include "catalog/listeners.h"
 #include "catalog/tables.h"
+#include "relation_watch.h"
 
 typedef struct CacheEntry
 {
@@ -77,7 +78,7 @@ keyspace_init(void)
 {
 	cache_context = AllocSetContextCreate(TopMemoryContext, "skgen keyspaces",
 										  ALLOCSET_SMALL_SIZES);
-	CacheRegisterRelcacheCallback(on_relcache_invalidation, (Datum) 0);
+	watch_relations(on_relcache_invalidation);
 	RegisterXactCallback(on_transaction_event, NULL);
 }
 

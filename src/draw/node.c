@@ -20,6 +20,7 @@
 #include "catalog/keyspace.h"
 #include "catalog/tables.h"
 #include "draw/node.h"
+#include "relation_watch.h"
 
 #define INTERNAL_CONNECTION "citus_internal"
 
@@ -127,5 +128,5 @@ node_init(void)
 	if (!node_has_citus_library())
 		return;
 	is_known = false;
-	CacheRegisterRelcacheCallback(on_relcache_invalidation, (Datum) 0);
+	watch_relations(on_relcache_invalidation);
 }

@@ -30,6 +30,7 @@
 
 #include "columns/parent_memo.h"
 #include "lines/deleted_lines.h"
+#include "relation_watch.h"
 
 /* Passing fewer lines than this is cheaper than keeping a ceiling. */
 #define MANY_DELETIONS 32
@@ -104,7 +105,7 @@ register_callbacks(void)
 		return;
 	RegisterXactCallback(on_transaction_event, NULL);
 	RegisterSubXactCallback(on_subtransaction_event, NULL);
-	CacheRegisterRelcacheCallback(on_relcache_invalidation, (Datum) 0);
+	watch_relations(on_relcache_invalidation);
 	registered = true;
 }
 

@@ -31,6 +31,7 @@
 #include "map/map_arguments.h"
 #include "map/map_insert.h"
 #include "map/map_sql.h"
+#include "relation_watch.h"
 
 /* How often a statement may give way to a row that we then cannot find. */
 #define MAX_YIELDS 3
@@ -95,7 +96,7 @@ start_watching(void)
 
 	RegisterXactCallback(on_transaction_event, NULL);
 	RegisterSubXactCallback(on_subtransaction_event, NULL);
-	CacheRegisterRelcacheCallback(on_relation_change, 0);
+	watch_relations(on_relation_change);
 	for (int i = 0; i < lengthof(caches); i++)
 		CacheRegisterSyscacheCallback(caches[i], on_catalog_change, 0);
 	generation = 1;

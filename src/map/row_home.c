@@ -18,6 +18,7 @@
 
 #include "columns/kept_plans.h"
 #include "map/row_home.h"
+#include "relation_watch.h"
 
 /* Tables that have not changed since they were found to hold their own rows. */
 static Oid plain_tables[64];
@@ -92,7 +93,7 @@ holds_own_rows(Oid table)
 		return true;
 	if (changes == 0)
 	{
-		CacheRegisterRelcacheCallback(forget_plain_tables, 0);
+		watch_relations(forget_plain_tables);
 		changes = 1;
 	}
 

@@ -24,6 +24,7 @@
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
 
+#include "relation_watch.h"
 #include "series/notes.h"
 #include "series/number_rows.h"
 
@@ -64,7 +65,7 @@ on_relcache_invalidation(Datum arg, Oid table)
 void
 notes_init(void)
 {
-	CacheRegisterRelcacheCallback(on_relcache_invalidation, (Datum) 0);
+	watch_relations(on_relcache_invalidation);
 }
 
 /* Has every backend read the notes again; this one also after a rollback. */

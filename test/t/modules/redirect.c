@@ -9,6 +9,7 @@
 #include "fmgr.h"
 #include "optimizer/planner.h"
 #include "tcop/tcopprot.h"
+#include "utils/inval.h"
 
 PG_MODULE_MAGIC;
 
@@ -34,8 +35,17 @@ plan_redirected(Query *query, const char *source, int options, ParamListInfo val
 	return standard_planner(query, source, options, values);
 }
 
+static void
+ignore_change(Datum arg, Oid relation)
+{
+}
+
 void
 _PG_init(void)
 {
 	planner_hook = plan_redirected;
+
+	/* Citus also takes five of the ten places for these. */
+	for (int i = 0; i < 5; i++)
+		CacheRegisterRelcacheCallback(ignore_change, (Datum) 0);
 }

@@ -33,6 +33,7 @@
 
 #include "catalog/rights.h"
 #include "columns/defaults.h"
+#include "relation_watch.h"
 #include "stored/key_columns.h"
 
 /* With more changed tables than this, we start afresh. */
@@ -385,7 +386,7 @@ start_afresh(void)
 	{
 		index_context = AllocSetContextCreate(CacheMemoryContext, "skgen key columns",
 											  ALLOCSET_SMALL_SIZES);
-		CacheRegisterRelcacheCallback(on_relcache_invalidation, (Datum) 0);
+		watch_relations(on_relcache_invalidation);
 		is_listening = true;
 	}
 

@@ -32,6 +32,29 @@ BEGIN
 END
 $$;
 
+-- The script ends by resetting all privileges on our objects.  Some may have been meant.
+DO $$
+DECLARE
+    changed text := (
+        SELECT string_agg(DISTINCT o.name, ', ')
+        FROM (SELECT tableoid, oid, proname, proacl FROM pg_proc
+              UNION ALL SELECT tableoid, oid, relname, relacl FROM pg_class
+              UNION ALL SELECT tableoid, oid, nspname, nspacl FROM pg_namespace
+             ) AS o (classid, objid, name, acl)
+        JOIN pg_depend AS member USING (classid, objid)
+        JOIN pg_extension AS e ON (e.tableoid, e.oid) = (member.refclassid, member.refobjid)
+        LEFT JOIN pg_init_privs AS i ON (i.classoid, i.objoid, i.objsubid) = (o.classid, o.objid, 0)
+        WHERE e.extname = 'skgen' AND member.deptype = 'e' AND o.acl IS DISTINCT FROM i.initprivs);
+BEGIN
+    IF changed IS NOT NULL THEN
+        RAISE WARNING USING
+            MESSAGE = 'resetting the privileges on objects of extension "skgen"',
+            DETAIL = format('They had been changed on %s.', changed),
+            HINT = 'Grant again what you meant to, such as SELECT on the catalog to a role that makes backups.';
+    END IF;
+END
+$$;
+
 -- The lock on the catalog waits for every transaction that has drawn, so that all their
 -- keys are in stored offsets when the new library first loads a counter.
 DO $$

@@ -13,11 +13,7 @@ use Test::More;
 
 my $old_install = $ENV{OLD_PG_CONFIG} && dirname dirname $ENV{OLD_PG_CONFIG};
 my $old = Skgen::Server->launch('old', install_path => $old_install);
-my $new = Skgen::Server->new('new');
 my $oracle = Skgen::Oracle->create($old, 'orders');
-
-$new->init(extra => [qw(--locale=C --encoding=UTF8 --data-checksums)]);
-note 'from ' . $old->pg_version . ' to ' . $new->pg_version;
 
 $old->sql(
 	"CREATE ROLE clerk LOGIN;
@@ -38,22 +34,8 @@ my $STATE = "SELECT keyspace, run, started_at, starting_value FROM skgen_runs
 	SELECT skgen_key_by('regions', n, n::text) FROM generate_series(1, 20) n";
 my $state = $old->sql($STATE);
 
-$old->stop;
-chdir $new->basedir or die "could not change directory: $!";
-$new->command_ok(
-	[
-		'pg_upgrade', '--no-sync',
-		'--old-datadir' => $old->data_dir,
-		'--new-datadir' => $new->data_dir,
-		'--old-bindir' => $old->config_data('--bindir'),
-		'--new-bindir' => $new->config_data('--bindir'),
-		'--old-port' => $old->port,
-		'--new-port' => $new->port,
-		'--socketdir' => $new->host
-	],
-	'pg_upgrade');
-chdir '/';
-$new->start;
+my $new = Skgen::Server->upgrade_from($old, 'new');
+note 'from ' . $old->pg_version . ' to ' . $new->pg_version;
 
 is($new->sql($STATE), $state, 'runs are kept, and values hash to the same partitions');
 $oracle->saw($new->sql("SELECT skgen_next('orders', 0)", user => 'clerk'));

@@ -164,7 +164,11 @@ like(
 	$server->sql($DESCRIBE, db => 'fresh'),
 	qr/^function public\.skgen_next\(text\), grant: =X/m,
 	'the description has the functions and their grants');
-is(update($_), '', "$_ is updated") for qw(plain hostile);
+is(update('plain'), '', 'an update says nothing');
+like(
+	update('hostile'),
+	qr/WARNING: .*resetting the privileges.*DETAIL: .*skgen_next/s,
+	'unless it takes privileges away');
 is_like_fresh($_) for qw(plain hostile fresh_hostile);
 
 # A superuser may well have written wrappers that take the names of ours.

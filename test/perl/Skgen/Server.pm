@@ -61,19 +61,52 @@ sub new
 	return $self;
 }
 
+sub _init_with
+{
+	my ($self, $conf) = @_;
+
+	$self->init(
+		allows_streaming => 'logical',
+		extra => [qw(--locale=C --encoding=UTF8 --data-checksums)]);
+	$self->append_conf('postgresql.conf',
+		$SETTINGS . "log_error_verbosity = verbose\n" . ($conf // ''));
+	return;
+}
+
 # Options: "conf", further settings; "install_path", another PostgreSQL.
 sub launch
 {
 	my ($class, $name, %options) = @_;
 	my $self = $class->new($name, %options{install_path});
 
-	$self->init(
-		allows_streaming => 'logical',
-		extra => [qw(--locale=C --encoding=UTF8 --data-checksums)]);
-	$self->append_conf('postgresql.conf',
-		$SETTINGS . "log_error_verbosity = verbose\n" . ($options{conf} // ''));
+	$self->_init_with($options{conf});
 	$self->start;
 	$self->sql('CREATE EXTENSION skgen');
+	return $self;
+}
+
+# Stop a server, and start the one that pg_upgrade makes of it.  Takes the option "conf".
+sub upgrade_from
+{
+	my ($class, $old, $name, %options) = @_;
+	my $self = $class->new($name);
+
+	$self->_init_with($options{conf});
+	$old->stop;
+	$self->command_ok(
+		[
+			'env', '--chdir' => $self->basedir,
+			'pg_upgrade', '--no-sync',
+			'--old-datadir' => $old->data_dir,
+			'--new-datadir' => $self->data_dir,
+			'--old-bindir' => $old->config_data('--bindir'),
+			'--new-bindir' => $self->config_data('--bindir'),
+			'--old-port' => $old->port,
+			'--new-port' => $self->port,
+			'--socketdir' => $self->host
+		],
+		'pg_upgrade');
+	$self->start;
 	return $self;
 }
 

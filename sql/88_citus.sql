@@ -46,7 +46,7 @@ COMMENT ON FUNCTION skgen_catalog.citus_table_beyond IS
 
 CREATE FUNCTION @extschema@.skgen_distribute(keyspace text) RETURNS void
     LANGUAGE c AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION @extschema@.skgen_distribute IS
+COMMENT ON FUNCTION @extschema@.skgen_distribute(text) IS
 'Lets every Citus node draw from an open keyspace, each from the partition of its own group.';
 
 -- Carriers, which src/citus/carrier.c explains.  EXECUTE on one stands for the

@@ -2,7 +2,7 @@
 
 CREATE OR REPLACE FUNCTION skgen_catalog.names_keyspace(expression pg_node_tree, keyspace text)
     RETURNS boolean LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'skgen_names_keyspace';
-COMMENT ON FUNCTION skgen_catalog.names_keyspace IS
+COMMENT ON FUNCTION skgen_catalog.names_keyspace(pg_node_tree, text) IS
     'does a stored expression pass this keyspace to one of our functions?';
 
 CREATE OR REPLACE FUNCTION skgen_catalog.default_keyspace(tbl regclass, column_number smallint)

@@ -108,13 +108,14 @@ keyspaces_named_in(Node *expression)
 	return names;
 }
 
+/* Takes a stored expression first and a keyspace last. */
 Datum
 skgen_names_keyspace(PG_FUNCTION_ARGS)
 {
 	Node *expression = stringToNode(text_to_cstring(PG_GETARG_TEXT_PP(0)));
+	char *name = text_to_cstring(PG_GETARG_TEXT_PP(PG_NARGS() - 1));
 
-	PG_RETURN_BOOL(list_member(keyspaces_named_in(expression),
-							   makeString(text_to_cstring(PG_GETARG_TEXT_PP(1)))));
+	PG_RETURN_BOOL(list_member(keyspaces_named_in(expression), makeString(name)));
 }
 
 static Node *

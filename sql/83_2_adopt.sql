@@ -324,7 +324,7 @@ BEGIN
     -- Refuse before holding anyone up, and look again after waiting.
     LOOP
         SELECT s.sequence INTO sequence FROM skgen_catalog.sequences_of(tbl) AS s WHERE s.key_column = wanted;
-        obstacle := skgen_catalog.adoption_obstacle(sequence);
+        SELECT * INTO obstacle FROM skgen_catalog.adoption_obstacle(sequence);
         IF obstacle.reason IS NOT NULL THEN
             RAISE USING ERRCODE = obstacle.state, HINT = obstacle.hint,
                 MESSAGE = format('cannot adopt column "%s" of table %s, because %s', wanted, tbl, obstacle.reason);

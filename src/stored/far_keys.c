@@ -169,7 +169,7 @@ pass_stored(const FarKeys *far)
 	if (keyspace == NULL || keyspace->kind == KIND_SERIES)
 		return key;
 	if (OidIsValid(far->column.table))
-		key_scan_highest(&far->column, far->lowest - 1, &key);
+		key_scan_highest(&far->column, far->lowest - 1, &key, NULL);
 
 	/* A restore may have replaced the keyspace, so locate the key anew. */
 	if (key >= far->lowest && layout_locate(&keyspace->layout, key, &partition))

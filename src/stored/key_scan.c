@@ -2,8 +2,9 @@
  * key_scan.c
  *		Reads the keys that a table holds between two bounds.
  *
- * This runs in the middle of a draw or a commit, where SQL cannot.  Its dirty
- * snapshot sees the rows of open transactions, and takes no predicate locks.
+ * This runs in the middle of a draw or a commit, where SQL cannot.  Given no
+ * snapshot it uses a dirty one, which sees the rows of open transactions and takes
+ * no predicate locks.
  */
 #include "postgres.h"
 
@@ -33,6 +34,7 @@ typedef struct KeyScan
 	int64 highest;
 	KeyVisitor visit;
 	void *context;
+	Snapshot snapshot;
 
 	Relation table;
 	TupleTableSlot *row;
@@ -140,7 +142,7 @@ visit_row(KeyScan *scan, Oid type)
 static void
 scan_index(KeyScan *scan, Relation index)
 {
-	IndexScanDesc rows = index_beginscan(scan->table, index, &scan->dirty, 2, 0);
+	IndexScanDesc rows = index_beginscan(scan->table, index, scan->snapshot, 2, 0);
 	ScanDirection direction = (index->rd_indoption[0] & INDOPTION_DESC) != 0
 								  ? ForwardScanDirection
 								  : BackwardScanDirection;
@@ -159,7 +161,7 @@ static void
 scan_table(KeyScan *scan)
 {
 	Oid type = getBaseType(get_atttype(scan->column->table, scan->column->number));
-	TableScanDesc rows = table_beginscan(scan->table, &scan->dirty, 0, NULL);
+	TableScanDesc rows = table_beginscan(scan->table, scan->snapshot, 0, NULL);
 	MemoryContext per_row =
 		AllocSetContextCreate(CurrentMemoryContext, "skgen key", ALLOCSET_SMALL_SIZES);
 	bool go_on = true;
@@ -189,6 +191,8 @@ run_scan(KeyScan *scan, bool without_index)
 		Relation index = open_index(scan);
 
 		InitDirtySnapshot(scan->dirty);
+		if (scan->snapshot == NULL)
+			scan->snapshot = &scan->dirty;
 		scan->row = table_slot_create(scan->table, NULL);
 		if (index != NULL)
 			scan_index(scan, index);
@@ -218,11 +222,13 @@ take_first(int64 key, void *context)
  * "above".  Returns false, and leaves it, unless an index starts with the column.
  */
 bool
-key_scan_highest(const KeyColumn *column, int64 above, int64 *highest)
+key_scan_highest(const KeyColumn *column, int64 above, int64 *highest,
+				 Snapshot snapshot)
 {
 	int64 found = above;
 
-	if (!run_scan(&(KeyScan){column, above, *highest, take_first, &found}, false))
+	if (!run_scan(&(KeyScan){column, above, *highest, take_first, &found, snapshot},
+				  false))
 		return false;
 	*highest = found;
 	return true;
@@ -231,7 +237,7 @@ key_scan_highest(const KeyColumn *column, int64 above, int64 *highest)
 /* Visit each key between the bounds, in any order. */
 void
 key_scan_all(const KeyColumn *column, int64 above, int64 highest, KeyVisitor visit,
-			 void *context)
+			 void *context, Snapshot snapshot)
 {
-	run_scan(&(KeyScan){column, above, highest, visit, context}, true);
+	run_scan(&(KeyScan){column, above, highest, visit, context, snapshot}, true);
 }

@@ -53,7 +53,8 @@ probe_columns(const Keyspace *keyspace, Claim *claim)
 		int64 used = counter_used(claim->counter);
 		int64 highest = below + before_tail;
 
-		if (used < before_tail && key_scan_highest(column, below + used, &highest))
+		if (used < before_tail &&
+			key_scan_highest(column, below + used, &highest, NULL))
 			counter_raise_used(claim->counter, highest - below);
 	}
 	list_free_deep(columns);

@@ -82,7 +82,7 @@ read_strays(const Keyspace *keyspace, KeyRange range, Tail tail, int64 used)
 
 		if (tail_of(range, type_ceiling(column->type)).end == tail.end)
 			key_scan_all(column, below + Max(tail.after, used), below + tail.end,
-						 add_stray, strays);
+						 add_stray, strays, NULL);
 	}
 
 	kept = MemoryContextAlloc(tails_context, size_of_strays(strays->count));

@@ -360,7 +360,8 @@ sync_columns(const char *keyspace, const List *columns)
 		/* An owner can give up the privileges that SQL takes. */
 		draw_open(&draw, keyspace, SKGEN_ITSELF);
 		sync = begin_sync(&draw, column->table, column->number, SYNC_BUT_STRAYS);
-		key_scan_all(column, sync.lowest - 1, sync.highest, pass_scanned_key, &sync);
+		key_scan_all(column, sync.lowest - 1, sync.highest, pass_scanned_key, &sync,
+					 NULL);
 	}
 
 	foreach (cell, readable)

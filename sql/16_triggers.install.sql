@@ -18,8 +18,3 @@ CREATE TRIGGER skgen_distrust BEFORE UPDATE OR DELETE OR TRUNCATE ON skgen_catal
 ALTER TABLE skgen_catalog.offsets ENABLE ALWAYS TRIGGER skgen_skip_duplicate,
     ENABLE ALWAYS TRIGGER skgen_raise, ENABLE ALWAYS TRIGGER skgen_distrust;
 
-CREATE EVENT TRIGGER skgen_guard_triggers ON ddl_command_end
-    WHEN TAG IN ('ALTER TABLE', 'CREATE TRIGGER')
-    EXECUTE FUNCTION skgen_catalog.guard_triggers();
-ALTER EVENT TRIGGER skgen_guard_triggers ENABLE ALWAYS;
-

@@ -57,6 +57,53 @@ find_setting(const char *name)
 			return get_guc_variables()[i];
 	return NULL;
 }
+
+/*
+ * Each new setting makes 15 sort all of them again, and our three would be a fifth
+ * of a short connection's work.  The sort returns at once if the array is in order.
+ * So define a setting under a name that comes last, then rename and move it.
+ */
+#define LAST_SETTING "~"
+
+static inline const char *
+provisional_name(const char *name)
+{
+	return find_setting(name) != NULL ? name : LAST_SETTING;
+}
+
+/* The order of guc_name_compare(), for a name in lower case. */
+static inline bool
+setting_comes_after(const char *other, const char *name)
+{
+	for (; *name != '\0' && (char) pg_ascii_tolower(*other) == *name; name++)
+		other++;
+	return (char) pg_ascii_tolower(*other) > *name;
+}
+
+static inline void
+give_real_name(const char *name)
+{
+	struct config_generic **settings = get_guc_variables();
+	int i = GetNumConfigOptions() - 1;
+	struct config_generic *ours;
+
+	while (i >= 0 && strcmp(settings[i]->name, LAST_SETTING) != 0)
+		i--;
+	if (i < 0)
+		return;
+
+	ours = settings[i];
+	ours->name = name;
+	for (; i > 0 && setting_comes_after(settings[i - 1]->name, name); i--)
+		settings[i] = settings[i - 1];
+	settings[i] = ours;
+}
+
+#define DefineCustomIntVariable(name, ...)                                             \
+	(DefineCustomIntVariable(provisional_name(name), __VA_ARGS__), give_real_name(name))
+#define DefineCustomStringVariable(name, ...)                                          \
+	(DefineCustomStringVariable(provisional_name(name), __VA_ARGS__),                  \
+	 give_real_name(name))
 #endif
 
 /* Changed in 17. */

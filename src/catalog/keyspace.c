@@ -14,6 +14,7 @@
 
 #include "access/xact.h"
 #include "catalog/pg_collation.h"
+#include "common/hashfn.h"
 #include "utils/builtins.h"
 #include "utils/formatting.h"
 #include "utils/hsearch.h"
@@ -40,6 +41,9 @@ static MemoryContext cache_context;
 static HTAB *cache;
 static uint64 catalog_version = 1;
 static bool cache_has_garbage;
+
+/* By a hash of the name.  This spares most transactions two system cache look-ups. */
+static CacheEntry *recently_found[64];
 
 static void
 on_relcache_invalidation(Datum arg, Oid relid)
@@ -69,6 +73,7 @@ on_transaction_event(XactEvent event, void *arg)
 	{
 		MemoryContextReset(cache_context);
 		cache = NULL;
+		memset(recently_found, 0, sizeof(recently_found));
 		cache_has_garbage = false;
 	}
 }
@@ -100,7 +105,13 @@ read_keyspace(const char *name, Oid declaration)
 				  sizeof(keyspace));
 }
 
-static const Keyspace *
+static bool
+is_current(const CacheEntry *entry)
+{
+	return entry->keyspace != NULL && entry->read_in == catalog_version;
+}
+
+static CacheEntry *
 find_declared(const char *name, Oid declaration)
 {
 	CacheEntry *entry;
@@ -117,23 +128,33 @@ find_declared(const char *name, Oid declaration)
 	}
 
 	entry = hash_search(cache, &declaration, HASH_ENTER, &found);
-	if (!found || entry->keyspace == NULL || entry->read_in != catalog_version)
+	if (!found || !is_current(entry))
 	{
 		/* Set before reading, so that an invalidation meanwhile is not lost. */
 		entry->read_in = catalog_version;
 		entry->keyspace = NULL;
 		entry->keyspace = read_keyspace(name, declaration);
 	}
-	return entry->keyspace;
+	return entry;
 }
 
 /* The keyspace of that name, or NULL.  Without a lock on it, it may be outdated. */
 const Keyspace *
 keyspace_find(const char *name)
 {
-	Oid declaration = declaration_find(name);
+	uint32 hash = hash_bytes((const unsigned char *) name, (int) strlen(name));
+	CacheEntry **recent = &recently_found[hash % lengthof(recently_found)];
+	Oid declaration;
 
-	return OidIsValid(declaration) ? find_declared(name, declaration) : NULL;
+	if (*recent != NULL && is_current(*recent) &&
+		strcmp((*recent)->keyspace->name, name) == 0)
+		return (*recent)->keyspace;
+
+	declaration = declaration_find(name);
+	if (!OidIsValid(declaration))
+		return NULL;
+	*recent = find_declared(name, declaration);
+	return (*recent)->keyspace;
 }
 
 static int

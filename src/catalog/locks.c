@@ -13,7 +13,6 @@
 #include "catalog/declaration.h"
 #include "catalog/first_use.h"
 #include "catalog/locks.h"
-#include "catalog/offsets.h"
 
 /*
  * A restore brings every keyspace's row in one statement, and must keep out those
@@ -35,20 +34,16 @@ keyspace_lock_all_without_rows(void)
 /*
  * Lock a keyspace, and accept invalidations, which may outdate it.
  *
- * A DrawLock outlasts the subtransaction that takes it, as the keys do.  It
- * comes with a lock on the offsets table, so that TRUNCATE and DROP EXTENSION
- * cannot take away an offset that an open transaction relies on.
+ * A DrawLock outlasts the subtransaction that takes it, as the keys do.
  */
 void
 keyspace_lock(const Keyspace *keyspace, LOCKMODE mode)
 {
-	Oid offsets = offsets_relid();
 	ResourceOwner caller = CurrentResourceOwner;
 
 	/* An error resets CurrentResourceOwner. */
 	if (mode == DrawLock)
 		CurrentResourceOwner = TopTransactionResourceOwner;
-	LockRelationOid(offsets, AccessShareLock);
 	if (unlikely(!keyspace->has_row))
 		lock_those_without_rows(RowShareLock);
 	LockRelationOid(keyspace->declaration, mode);

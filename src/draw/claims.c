@@ -25,7 +25,7 @@ static key_map_hash *runs_by_id;
 static void *
 lookup(key_map_hash *table, int64 key)
 {
-	KeyMapEntry *entry = table != NULL ? key_map_lookup(table, key) : NULL;
+	KeyMapEntry *entry = key_map_lookup(table, key);
 
 	return entry != NULL ? entry->pointer : NULL;
 }
@@ -38,6 +38,26 @@ enter(key_map_hash **table, int64 key, void *pointer)
 	if (*table == NULL)
 		*table = key_map_create(claims_context, 2, NULL);
 	key_map_insert(*table, key, &found)->pointer = pointer;
+}
+
+/* Most transactions have one run and one claim, so the first of each is in no map. */
+static RunClaims *
+find_run(int64 run_id)
+{
+	RunClaims *run = runs_by_id != NULL ? lookup(runs_by_id, run_id) : NULL;
+
+	if (run == NULL && runs != NIL &&
+		((RunClaims *) linitial(runs))->key.run_id == run_id)
+		run = linitial(runs);
+	return run;
+}
+
+static Claim *
+find_claim(const RunClaims *run, int64 partition)
+{
+	if (run->first != NULL && run->first->partition == partition)
+		return run->first;
+	return run->by_partition != NULL ? lookup(run->by_partition, partition) : NULL;
 }
 
 RunKey
@@ -54,7 +74,7 @@ RunClaims *
 claims_on_run(const Keyspace *keyspace)
 {
 	RunKey key = claims_run_key(keyspace->run_id);
-	RunClaims *run = lookup(runs_by_id, key.run_id);
+	RunClaims *run = find_run(key.run_id);
 
 	if (run == NULL || run->key.catalog != key.catalog)
 	{
@@ -65,11 +85,13 @@ claims_on_run(const Keyspace *keyspace)
 		run->recent = &run->only_slot;
 		run->lowest_page = InvalidBlockNumber;
 		runs = lappend(runs, run);
-		enter(&runs_by_id, key.run_id, run);
+		if (list_length(runs) > 1)
+			enter(&runs_by_id, key.run_id, run);
 		MemoryContextSwitchTo(caller);
 	}
 	memcpy(run->keyspace, keyspace->name, NAMEDATALEN);
 	run->block_size = keyspace->block_size;
+	run->current_in = 0;
 	return run;
 }
 
@@ -84,14 +106,14 @@ claims_runs(void)
 const RunClaims *
 claims_find_run(int64 run_id)
 {
-	return lookup(runs_by_id, run_id);
+	return find_run(run_id);
 }
 
 /* The first claim on a run, or NULL. */
 const Claim *
 claims_list(int64 run_id)
 {
-	const RunClaims *run = lookup(runs_by_id, run_id);
+	const RunClaims *run = find_run(run_id);
 
 	return run != NULL ? run->first : NULL;
 }
@@ -100,9 +122,9 @@ claims_list(int64 run_id)
 const Claim *
 claims_find(int64 run_id, int64 partition)
 {
-	const RunClaims *run = lookup(runs_by_id, run_id);
+	const RunClaims *run = find_run(run_id);
 
-	return run != NULL ? lookup(run->by_partition, partition) : NULL;
+	return run != NULL ? find_claim(run, partition) : NULL;
 }
 
 SharedRun *
@@ -135,7 +157,8 @@ add_claim(RunClaims *run, int64 partition)
 		run->first = claim;
 	run->last = claim;
 
-	enter(&run->by_partition, partition, claim);
+	if (claim != run->first)
+		enter(&run->by_partition, partition, claim);
 	return claim;
 }
 
@@ -165,7 +188,7 @@ load_counter(const Keyspace *keyspace, Claim *claim)
 Claim *
 claims_take(RunClaims *run, const Keyspace *keyspace, int64 partition, KeyRange range)
 {
-	Claim *claim = lookup(run->by_partition, partition);
+	Claim *claim = find_claim(run, partition);
 
 	if (claim == NULL)
 		claim = add_claim(run, partition);
@@ -187,7 +210,7 @@ claims_note_arrival(const StoredOffset *offset)
 	NOTIFY_LISTENERS(offset_arrived, offset->run_id, offset->partition);
 }
 
-/* A run's offsets, or with no key all, may be gone.  No one else is drawing. */
+/* A run's offsets, or with no key all, may be gone. */
 void
 claims_distrust_offsets(const RunKey *key)
 {

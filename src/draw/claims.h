@@ -43,6 +43,7 @@ typedef struct RunClaims
 	RunKey key;
 	char keyspace[NAMEDATALEN];
 	int64 block_size;
+	uint64 current_in; /* a keyspace_generation in which it had not ended, or 0 */
 	bool is_new;	   /* started by this transaction */
 	bool has_ended;	   /* by this transaction; set as that ends */
 	SharedRun *shared; /* pinned, or NULL until needed */

@@ -206,12 +206,14 @@ catalog_exists(const RunClaims *run)
 	return SearchSysCacheExists1(RELOID, ObjectIdGetDatum(run->key.catalog));
 }
 
-/* Did this transaction end the run, or drop the extension?  No other can have. */
+/* Did this transaction end the run, or drop the extension? */
 static bool
 has_ended(const RunClaims *run)
 {
 	const Keyspace *keyspace;
 
+	if (run->current_in == keyspace_generation)
+		return false;
 	if (!catalog_exists(run))
 		return true;
 	keyspace = keyspace_find(run->keyspace);

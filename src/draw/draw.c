@@ -24,6 +24,7 @@ draw_open(DrawState *draw, const char *name, Oid role)
 	handle_open(&handle, name, role, RIGHT_DRAW, DrawLock);
 	keyspace_require_keys(handle.keyspace);
 	*draw = (DrawState){.handle = handle, .run = claims_on_run(handle.keyspace)};
+	draw->run->current_in = handle.generation;
 }
 
 /* The claim on any partition, for moving it. */

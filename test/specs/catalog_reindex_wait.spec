@@ -19,9 +19,10 @@ step commit { COMMIT; }
 
 session admin
 step reindex_offsets { REINDEX TABLE skgen_catalog.offsets; }
+step rewrite { VACUUM FULL skgen_catalog.offsets, skgen_catalog.reservations; }
 step reindex_keyspaces { REINDEX TABLE skgen_catalog.keyspaces; }
 
 permutation list reindex_offsets draw commit
 permutation supply reindex_offsets commit
 permutation list reindex_keyspaces alter commit
-permutation draw reindex_offsets draw commit
+permutation draw reindex_offsets rewrite draw commit

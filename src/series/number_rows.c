@@ -17,6 +17,7 @@
 #include "utils/builtins.h"
 #include "utils/snapmgr.h"
 
+#include "hashing.h"
 #include "series/number_rows.h"
 
 enum
@@ -35,6 +36,18 @@ static const Oid column_types[COLUMNS] = {INT8OID, INT8OID,		 INT8OID, INT8OID,
 										  TEXTOID, TEXTARRAYOID, TEXTOID};
 
 CatalogTable numbers_table = CATALOG_TABLE("numbers", column_types);
+
+/*
+ * Where to start looking for a scope's row.  Until VACUUM, a busy scope fills its
+ * index page with old entries, and a search with no bound compares them all.
+ */
+typedef struct LastSeen
+{
+	uint64 scope;
+	int64 number;
+} LastSeen;
+
+static LastSeen last_seen[256];
 
 /* The row of a scope that has given no number. */
 NumberRow
@@ -107,16 +120,17 @@ number_row_insert(NumberRow *row)
 	catalog_insert(&numbers_table, values, nulls);
 }
 
-/* Begins a scan of the rows with the same run and hash. */
+/* Begins a scan of the rows with the same run and hash, from a number upwards. */
 void
-number_rows_scan(CatalogScan *scan, const NumberRow *like, LOCKMODE mode)
+number_rows_scan(CatalogScan *scan, const NumberRow *like, int64 lowest, LOCKMODE mode)
 {
-	ScanKeyData keys[2];
+	ScanKeyData keys[3];
 
 	catalog_int8_key(&keys[0], COL_RUN_ID + 1, BTEqualStrategyNumber, like->run_id);
 	catalog_int8_key(&keys[1], COL_SCOPE_HASH + 1, BTEqualStrategyNumber,
 					 like->scope_hash);
-	catalog_scan_begin(scan, &numbers_table, mode, lengthof(keys), keys);
+	catalog_int8_key(&keys[2], COL_LAST_NUMBER + 1, BTGreaterEqualStrategyNumber, lowest);
+	catalog_scan_begin(scan, &numbers_table, mode, lowest == PG_INT64_MIN ? 2 : 3, keys);
 }
 
 /* Was the row's writer another transaction, and still open as the scan began? */
@@ -129,26 +143,17 @@ is_rivals(const CatalogScan *scan, HeapTuple tuple)
 		   XidInMVCCSnapshot(writer, scan->now);
 }
 
-/*
- * Deletes the scope's largest row, if it has one, and reads its number.  The caller
- * goes on to insert the next row.
- *
- * Returns false if another transaction got there first.  Then wait for the rival,
- * if one is named, and try again.
- *
- * The scan cannot miss the row that its snapshot sees, and only one transaction can
- * delete that.  So it is only a scope's first row that depends on the scope's lock.
- */
-bool
-number_row_take(NumberRow *row, TransactionId *rival)
+/* Returns TM_Invisible if the scope has no row with a number of at least "lowest". */
+static TM_Result
+delete_largest(NumberRow *row, int64 lowest, TransactionId *rival)
 {
-	TM_Result result = TM_Ok;
+	TM_Result result = TM_Invisible;
 	CatalogScan scan;
 	HeapTuple tuple;
 
-	*rival = InvalidTransactionId;
-	number_rows_scan(&scan, row, RowExclusiveLock);
-	while ((tuple = catalog_scan_any(&scan, BackwardScanDirection)) != NULL)
+	number_rows_scan(&scan, row, lowest, RowExclusiveLock);
+	while (result == TM_Invisible &&
+		   (tuple = catalog_scan_any(&scan, BackwardScanDirection)) != NULL)
 	{
 		NumberRow found = number_row_read(tuple, RelationGetDescr(scan.table));
 
@@ -156,22 +161,48 @@ number_row_take(NumberRow *row, TransactionId *rival)
 			continue;
 		if (is_rivals(&scan, tuple))
 		{
-			*rival = HeapTupleHeaderGetXmin(tuple->t_data);
 			result = TM_BeingModified;
-			break;
+			*rival = HeapTupleHeaderGetXmin(tuple->t_data);
 		}
-		if (catalog_scan_is_visible(&scan))
+		else if (catalog_scan_is_visible(&scan))
 		{
 			result = catalog_scan_delete(&scan, tuple);
 			if (result == TM_Ok)
 				row->last_number = found.last_number;
 			else if (result == TM_BeingModified)
 				*rival = scan.failure.xmax;
-			else if (result == TM_SelfModified)
-				CommandCounterIncrement();
-			break;
 		}
 	}
 	catalog_scan_end(&scan);
-	return result == TM_Ok;
+	return result;
+}
+
+/*
+ * Deletes the scope's largest row, if it has one, and reads its number.  The caller
+ * goes on to insert the next row.
+ *
+ * Returns false if another transaction got there first.  Then wait for the rival,
+ * if one is named, and try again.
+ *
+ * A scan cannot miss the row that its snapshot sees, and only one transaction can
+ * delete that.  So it is only a scope's first row that depends on the scope's lock.
+ */
+bool
+number_row_take(NumberRow *row, TransactionId *rival)
+{
+	uint64 scope = hash_add(row->run_id, row->scope_hash);
+	LastSeen *seen = &last_seen[scope % lengthof(last_seen)];
+	TM_Result result = TM_Invisible;
+
+	*rival = InvalidTransactionId;
+	if (seen->scope == scope)
+		result = delete_largest(row, seen->number, rival);
+	if (result == TM_Invisible)
+		result = delete_largest(row, PG_INT64_MIN, rival);
+
+	if (result == TM_Ok)
+		*seen = (LastSeen){scope, row->last_number};
+	else if (result == TM_SelfModified)
+		CommandCounterIncrement();
+	return result == TM_Ok || result == TM_Invisible;
 }

@@ -25,4 +25,7 @@ SELECT is_empty($$SELECT * FROM events WHERE id / 1000 IS DISTINCT FROM skgen_ke
                 'key_by follows the column''s collation');
 SELECT is(array_agg(line ORDER BY id), '{1,2,3,4,5,6}', 'and so do line numbers') FROM events WHERE region = 'eu';
 
+SELECT FROM skgen_create_series('regions');
+SELECT fails('42804', $$skgen_number('regions', 'x' COLLATE "C", region) FROM events$$);
+
 \i test/end.psql

@@ -8,6 +8,7 @@ use warnings FATAL => 'all';
 use File::Basename qw(dirname);
 use Skgen::Load;
 use Skgen::Oracle;
+use Skgen::Series;
 use Skgen::Server;
 use Test::More;
 
@@ -33,6 +34,9 @@ my $STATE = "SELECT keyspace, run, started_at, starting_value FROM skgen_runs
 	WHERE keyspace <> 'declared' ORDER BY 1, 2;
 	SELECT skgen_key_by('regions', n, n::text) FROM generate_series(1, 20) n";
 my $state = $old->sql($STATE);
+my $series = Skgen::Series->create($old, 'docs');
+
+$old->sql($series->additions);
 
 my $new = Skgen::Server->upgrade_from($old, 'new');
 note 'from ' . $old->pg_version . ' to ' . $new->pg_version;
@@ -40,6 +44,7 @@ note 'from ' . $old->pg_version . ' to ' . $new->pg_version;
 is($new->sql($STATE), $state, 'runs are kept, and values hash to the same partitions');
 $oracle->saw($new->sql("SELECT skgen_next('orders', 0)", user => 'clerk'));
 $oracle->no_repeats($new, 'an upgrade');
+$series->is_gapless($new, 'after an upgrade');
 
 is($new->sql("SELECT skgen_next('declared', 0)"), 3, 'a keyspace with no row goes on');
 like($new->error_of('DROP ROLE clerk'), qr/2BP01/, 'a grantee cannot be dropped');
@@ -51,7 +56,7 @@ $new->sql('CREATE DATABASE restored');
 $new->sql($new->client('pg_dump'), db => 'restored');
 $oracle->no_repeats($new, 'a dump of the upgraded database', db => 'restored');
 
-is( $new->error_of('DROP TABLE orders CASCADE; DROP EXTENSION skgen') =~
+is( $new->error_of('DROP TABLE orders, docs_lines CASCADE; DROP EXTENSION skgen') =~
 	  s/^(?!.*ERROR).*\n?//mgr,
 	'',
 	'the extension takes its keyspaces along');

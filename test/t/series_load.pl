@@ -64,6 +64,25 @@ cmp_ok($server->sql('SELECT count(*) FROM docs WHERE scope BETWEEN 1 AND 3'),
 	'>', 1500, 'the clients contended');
 $series->is_gapless($server, 'under load');
 
+# Client 0 rebuilds the catalog's table while the others read it and number.
+$server->bench(<<"END", qw(--client=4 --transactions=15 postgres));
+\\set scope random(1, 3)
+\\if :client_id = 0
+REINDEX TABLE CONCURRENTLY skgen_catalog.numbers;
+REINDEX TABLE skgen_catalog.numbers;
+VACUUM FULL skgen_catalog.numbers;
+\\else
+BEGIN;
+SELECT count(*) FROM skgen_numbers;
+\\sleep 5 ms
+$one
+$one
+\\sleep 5 ms
+COMMIT;
+\\endif
+END
+$series->is_gapless($server, 'during maintenance');
+
 for my $round (1 .. 2)
 {
 	my $rows = $server->sql('SELECT count(*) FROM docs');

@@ -73,7 +73,7 @@ def workloads(_version: int) -> Iterator[Workload]:
     # The turns are then not spent waiting for the disk.
     setup = SETUP + "ALTER DATABASE skgen_bench SET synchronous_commit = off"
     name = "One number a transaction, 8 clients, asynchronous commit"
-    yield Workload(name, (16_000,), setup, one_a_transaction(8), {COUNTER: 1.2})
+    yield Workload(name, (16_000,), setup, one_a_transaction(8))
 
     emptied = "TRUNCATE counters; SELECT skgen_reset('s'); VACUUM skgen_catalog.numbers"
     new_scopes = {

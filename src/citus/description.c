@@ -179,7 +179,7 @@ Description
 description_read(const char *function, const char *text)
 {
 	Description description = {.is_dropped = false};
-	char *rest;
+	char *rest = NULL;
 	char *line = strtok_r(pstrdup(text), "\n", &rest);
 	bool is_valid = line != NULL && read_name(&description.keyspace, line) &&
 					(line = strtok_r(NULL, "\n", &rest)) != NULL;

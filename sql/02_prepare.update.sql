@@ -13,20 +13,19 @@ EXCEPTION WHEN undefined_function THEN
 END
 $$;
 
--- Two functions gain an argument, and so must be dropped.  We cannot make their dependents
+-- skgen_alter gains an argument, and so must be dropped.  We cannot make its dependents
 -- anew: parsing a user's definition can run that user's code, and we are a superuser.
 DO $$
 DECLARE
     dependents text := (
         SELECT string_agg(DISTINCT pg_describe_object(d.classid, d.objid, 0), ', ')
         FROM pg_proc AS f JOIN pg_depend AS d ON (d.refclassid, d.refobjid) = (f.tableoid, f.oid)
-        WHERE f.proname IN ('skgen_alter', 'skgen_attach_line_numbers') AND d.deptype = 'n'
-          AND f.pronamespace = (SELECT extnamespace FROM pg_extension WHERE extname = 'skgen'));
+        WHERE f.proname = 'skgen_alter' AND f.probin = 'MODULE_PATHNAME' AND d.deptype = 'n');
 BEGIN
     IF dependents IS NOT NULL THEN
         RAISE dependent_objects_still_exist USING
-            MESSAGE = 'cannot update extension "skgen" because other objects depend on functions that it replaces',
-            DETAIL = format('These call skgen_alter or skgen_attach_line_numbers: %s.', dependents),
+            MESSAGE = 'cannot update extension "skgen" because other objects depend on skgen_alter',
+            DETAIL = format('The update replaces that function, which is called by %s.', dependents),
             HINT = 'Drop them, update, and create them again as they were.';
     END IF;
 END

@@ -109,10 +109,11 @@ SELECT skgen_next('grown') AS a, skgen_next('grown', 1) AS b, skgen_next_partiti
 	skgen_key_by('grown', 1) AS f, skgen_partition_of('grown', 2) AS g,
 	skgen_map('people', 'id', 'p1'::text) AS h;
 CREATE FUNCTION my_chores() RETURNS void BEGIN ATOMIC
-	SELECT skgen_create('chore', 2), skgen_detach('items', 'line');
+	SELECT skgen_create('chore', 2);
 	SELECT skgen_grant('chore', 'app'), skgen_revoke('chore', 'app');
 	SELECT skgen_advance('chore', 0, 50), skgen_sync('chore', 'turns', 'id');
 	SELECT skgen_reset('chore'), skgen_drop('chore'), skgen_new_run('reset');
+	SELECT skgen_detach('items', 'line'), skgen_attach_line_numbers('items', 'line', '{purchase}');
 	SELECT skgen_detach('turns', 'id'), skgen_attach('turns', 'id', 'turns');
 	SELECT skgen_create_partitions('routed', 'routed');
 	SELECT skgen_create_current_view('newest', 'events');

@@ -8,7 +8,7 @@ COMMENT ON FUNCTION skgen_catalog.fill_key() IS
 'The trigger that skgen_attach puts on a table.';
 
 CREATE OR REPLACE FUNCTION skgen_catalog.fill_line_number() RETURNS trigger
-AS 'MODULE_PATHNAME', 'skgen_fill_line_number' LANGUAGE c;
+AS 'MODULE_PATHNAME', 'skgen_number_line' LANGUAGE c;
 
 COMMENT ON FUNCTION skgen_catalog.fill_line_number() IS
 'The trigger that skgen_attach_line_numbers puts on a table.';

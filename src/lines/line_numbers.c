@@ -95,9 +95,9 @@ number_row(LineTrigger *trigger, HeapTuple tuple, TupleTableSlot *row)
 	return row_with_values(row, 1, &trigger->number.number, &value);
 }
 
-PG_FUNCTION_INFO_V1(skgen_fill_line_number);
+PG_FUNCTION_INFO_V1(skgen_number_line);
 Datum
-skgen_fill_line_number(PG_FUNCTION_ARGS)
+skgen_number_line(PG_FUNCTION_ARGS)
 {
 	TriggerData *data = attachment_trigger_data(fcinfo);
 
@@ -110,4 +110,15 @@ skgen_fill_line_number(PG_FUNCTION_ARGS)
 	}
 	return PointerGetDatum(
 		number_row(fcinfo->flinfo->fn_extra, data->tg_trigtuple, data->tg_trigslot));
+}
+
+/*
+ * The name in the script of 1.0.0.  The update changes it, so that connections
+ * which keep that release's library, and its other locks, number no more lines.
+ */
+PG_FUNCTION_INFO_V1(skgen_fill_line_number);
+Datum
+skgen_fill_line_number(PG_FUNCTION_ARGS)
+{
+	return skgen_number_line(fcinfo);
 }

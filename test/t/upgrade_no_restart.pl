@@ -41,6 +41,7 @@ CREATE TABLE t (id bigint) PARTITION BY RANGE (id); SELECT skgen_create_partitio
 SELECT skgen_create_current_view('newest', 'events');
 INSERT INTO turns VALUES (3000 - 1000 * 4);
 UPDATE items SET line = line + 100;
+INSERT INTO keyless (sale) VALUES (1);
 COPY people (code) FROM PROGRAM 'echo copied';
 COPY routed FROM PROGRAM 'echo -1' WHERE false;
 END
@@ -57,6 +58,9 @@ my $legacy = Skgen::Legacy->create($server);
 my $oracle = $legacy->oracle;
 
 $server->sql('GRANT pg_execute_server_program TO keeper');
+$server->sql(
+	"CREATE TABLE keyless (sale int, line int);
+	 SELECT skgen_attach_line_numbers('keyless', 'line', '{sale}')", @keeper);
 
 sub errors
 {
@@ -139,10 +143,11 @@ my ($advice) = $old->error_of("SELECT skgen_next('orders', 0)") =~ /(ALTER TABLE
 $server->error_of($advice);
 ok(!try_to_draw($old), 'not even after a superuser has followed its hint');
 
-# It would read the new catalog by the old one's columns.
+# It would misread the catalog, and take other locks than the new library.
 my $old_errors = errors($old, @USES);
-like($old_errors->{$_} // 'no error', qr/ERROR:  55000/, "with the old library: $_")
-  for grep { /skgen_(next|stamp|reserve|advance|new_run|reset|runs)|INTO turns/ } @USES;
+ok($old_errors->{$_}, "refused with the old library: $_")
+  for grep { /skgen_(next|stamp|reserve|advance|new_run|reset|runs|keyspaces)|^INSERT/ }
+  @USES;
 unlike(join('', values %$old_errors), qr/XX000/, 'nothing else confuses it');
 
 is_deeply(errors($new, @USES), {}, 'all of it works after the update');

@@ -17,8 +17,10 @@ Skgen::Load->commit_prepared($old);
 my $new = Skgen::Server->upgrade_from($old, 'new', @Skgen::Legacy::OPTIONS);
 my $UPDATE = 'ALTER EXTENSION skgen UPDATE';
 
-like($new->error_of("SELECT skgen_next('orders', 0)", @keeper),
-	qr/HINT: .*$UPDATE/, 'a draw asks for the update');
+like(
+	$new->error_of("SELECT skgen_next('orders', 0)", @keeper),
+	qr/HINT: .*$UPDATE/,
+	'a draw asks for the update');
 
 # pg_upgrade gives every extension to the superuser.
 $new->sql("SET client_min_messages = error; $UPDATE");

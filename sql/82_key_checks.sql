@@ -91,6 +91,17 @@ END
 $$;
 COMMENT ON FUNCTION skgen_catalog.add_key_check IS 'gives a column the CHECK that notes its stored keys';
 
+CREATE FUNCTION skgen_catalog.add_missing_key_checks(of_table regclass) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM skgen_catalog.add_key_check(a.tbl, a.key_column, a.keyspace, 'attached'::text, NULL::text)
+    FROM skgen_catalog.attachments(of_table) AS a JOIN pg_class AS c ON c.oid = a.tbl
+    WHERE a.strategy <> 'line_numbers' AND NOT pg_is_other_temp_schema(c.relnamespace);
+END
+$$;
+COMMENT ON FUNCTION skgen_catalog.add_missing_key_checks IS
+    'completes the attachments of a table, or of all for NULL, that came as a bare trigger';
+
 CREATE FUNCTION skgen_catalog.drop_key_checks(tables regclass[], key_column text, kind text, keyspace text)
 RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$

@@ -286,12 +286,12 @@ BEGIN
             HINT = 'Leave the keyspace out, or first call skgen_release() or drop the default.';
     END IF;
 
-    IF present.key_check IS DISTINCT FROM 'adopted' THEN
-        settings := skgen_catalog.settings_for(keyspace, tbl, key_column, present.draws IS NOT TRUE);
-    ELSIF present.owner_may_draw IS NULL THEN
+    IF present.key_check = 'adopted' AND present.owner_may_draw IS NULL THEN
         -- Its keyspace is missing, and comes back with the check.
         settings := present.settings;
         PERFORM skgen_catalog.drop_key_checks(ARRAY[tbl], key_column, 'adopted'::text, keyspace);
+    ELSE
+        settings := skgen_catalog.settings_for(keyspace, tbl, key_column, present.draws IS NOT TRUE);
     END IF;
     PERFORM skgen_catalog.add_key_check(tbl, key_column, keyspace, 'adopted'::text, settings);
     PERFORM skgen_catalog.draw_by_default(tbl, key_column, keyspace, true) WHERE present.draws IS NOT TRUE;

@@ -56,6 +56,8 @@ carried_keyspace(const char *name, const char *settings, Oid type)
 
 	keyspace.kind = KIND_ADOPTED;
 	keyspace.minimum_value = carried_number(settings, "starting_value", 0);
+	if (keyspace.minimum_value >= keyspace.maximum_value)
+		keyspace.maximum_value = PG_INT64_MAX;
 	layout->starting_value = keyspace.minimum_value;
 	layout->partitions = carried_number(settings, "partitions", 0);
 	layout->first_partition = carried_number(settings, "first_partition", 0);

@@ -17,6 +17,7 @@
 #include "commands/event_trigger.h"
 #include "commands/extension.h"
 #include "executor/spi.h"
+#include "tcop/pquery.h"
 #include "utils/builtins.h"
 #include "utils/fmgrprotos.h"
 #include "utils/inval.h"
@@ -26,6 +27,7 @@
 #include "adopt/column_ddl.h"
 #include "adopt/own_keyspace.h"
 #include "catalog/declaration.h"
+#include "catalog/tables.h"
 #include "draw/local_partitions.h"
 #include "stored/sync.h"
 
@@ -359,6 +361,27 @@ follow_owner(const Change *change)
 			own_keyspace_follow_owner(lfirst(cell), change->owner);
 }
 
+/*
+ * A dump of release 1.0.0 has only an attachment's trigger.  skgen_attach() adds
+ * the check itself, once nothing else can fail.
+ */
+static void
+complete_attachment(const CreateTrigStmt *trigger)
+{
+	Oid argument = REGCLASSOID;
+	Oid table;
+
+	if (strcmp(strVal(llast(trigger->funcname)), "fill_key") != 0 ||
+		!(is_restoring() ||
+		  (ActivePortal != NULL && ActivePortal->commandTag == CMDTAG_CREATE_TRIGGER)))
+		return;
+
+	table = RangeVarGetRelid(trigger->relation, NoLock, true);
+	if (is_own_table(table) && !local_partitions_on_worker())
+		OidFunctionCall1(catalog_function("add_missing_key_checks", 1, &argument),
+						 ObjectIdGetDatum(table));
+}
+
 Datum
 skgen_after_ddl(PG_FUNCTION_ARGS)
 {
@@ -386,6 +409,9 @@ skgen_after_ddl(PG_FUNCTION_ARGS)
 		}
 	}
 	list_free_deep(noted);
+
+	if (IsA(command, CreateTrigStmt))
+		complete_attachment((CreateTrigStmt *) command);
 	PG_RETURN_VOID();
 }
 

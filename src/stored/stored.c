@@ -80,14 +80,21 @@ vet_keys(const Keyspace *keyspace, const RunKey *run, Claim *claim, int64 used_b
 	return Min(clear, lowest - 1);
 }
 
-/* A new run starts above the last offset, which must be past the stored keys. */
+/* The next run starts above the last offset, which must be past the stored keys. */
+static void
+before_run_ends(const Keyspace *keyspace)
+{
+	far_keys_settle_all();
+}
+
+/* Or keys that were stored before a reset would move the keyspace after it. */
 static void
 before_change(const char *name, const char *action)
 {
 	far_keys_settle_all();
 }
 
-/* Strays are above that offset, and need not be in a tail of the new run. */
+/* Strays are above the last offset, and need not be in a tail of the new run. */
 static void
 after_change(const Keyspace *before, const Keyspace *after)
 {
@@ -103,6 +110,7 @@ stored_init(void)
 	static const KeyspaceListener listener = {.changing = before_change,
 											  .changed = after_change,
 											  .ranges_added = sync_new_ranges,
+											  .run_ending = before_run_ends,
 											  .drawing = probe_columns,
 											  .vetting = vet_keys};
 

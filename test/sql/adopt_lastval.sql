@@ -11,7 +11,8 @@ CREATE TABLE plain (id bigint DEFAULT skgen_next('k', 0));
 CREATE TABLE attached (id int);
 CREATE TABLE routed (id bigint) PARTITION BY RANGE (id);
 CREATE TABLE routed_1 PARTITION OF routed DEFAULT;
-SELECT FROM skgen_attach('attached', 'id', 'k'), skgen_attach('routed', 'id', 'k');
+SELECT FROM skgen_attach('attached', 'id', 'k');
+SELECT FROM skgen_attach('routed', 'id', 'k');
 
 CREATE FUNCTION after(statement text) RETURNS bigint LANGUAGE plpgsql AS $$
 BEGIN

@@ -41,7 +41,7 @@ SELECT is(count(*), 10::bigint, 'ten columns') FROM drawn;
 SELECT set_eq($$SELECT tbl, key_column FROM skgen_release_schema('shop')$$, 'TABLE adopted', 'all are released');
 SELECT set_eq('TABLE definitions', 'TABLE before', 'and are as they were');
 SELECT is(count(*), 0::bigint, 'with no keyspace left') FROM skgen_keyspaces;
-SELECT ok(bool_and(next_id(tbl) - id BETWEEN 1 AND 2), 'their keys go on') FROM drawn;
+SELECT ok(bool_and(next_id(tbl) - id = ANY ('{1,2}')), 'their keys go on') FROM drawn;
 SELECT is(count(*), 0::bigint, 'a second call has nothing to do') FROM skgen_release_schema('shop');
 
 SELECT FROM skgen_adopt('shop.orders');
@@ -78,8 +78,9 @@ SELECT is(count(*), 0::bigint, 'releasing a partition takes the table') FROM skg
 SELECT FROM skgen_create('wheel', partitions => 2, partition_size => 100, minimum_value => 0);
 CREATE TABLE spread (id serial);
 CREATE TABLE staying (id serial);
-SELECT FROM skgen_adopt('spread', keyspace => 'wheel'), skgen_adopt('staying', keyspace => 'wheel');
-SELECT FROM next_id('spread'), next_id('staying');
+SELECT FROM skgen_adopt('spread', keyspace => 'wheel');
+SELECT FROM skgen_adopt('staying', keyspace => 'wheel');
+SELECT gives(ARRAY[next_id('spread'), next_id('staying')], '{1,101}', 'two tables take turns');
 SELECT FROM skgen_release('spread');
 SELECT gives((next_id('spread'), keyspace_of('staying')), '(102,wheel)', 'from a keyspace of the caller''s, a column goes alone');
 

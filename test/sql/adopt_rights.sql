@@ -5,13 +5,17 @@
 
 RESET ROLE;
 CREATE ROLE regress_app;
-CREATE SCHEMA app AUTHORIZATION regress_app;
+CREATE SCHEMA app;
+GRANT CREATE ON SCHEMA app TO regress_app;
 CREATE SCHEMA other AUTHORIZATION regress_other;
 GRANT USAGE ON SCHEMA app TO PUBLIC;
 
 SET ROLE regress_app;
 CREATE TABLE app.orders (id bigserial PRIMARY KEY, note text);
 CREATE VIEW app.notes AS SELECT note FROM app.orders;
+RESET ROLE;
+REVOKE CREATE ON SCHEMA app FROM regress_app;
+GRANT CREATE ON SCHEMA app TO regress_other;
 SET ROLE regress_other;
 SELECT fails('42501', $$skgen_adopt('app.orders')$$);
 SELECT is(skipped, 'you do not own table app.orders', 'a schema of someone else''s') FROM skgen_adopt_schema('app');
@@ -132,5 +136,8 @@ SET ROLE regress_other;
 CREATE FUNCTION other.skgen_next(keyspace text) RETURNS bigint LANGUAGE sql RETURN 1;
 CREATE TABLE other.lookalike (id bigint DEFAULT other.skgen_next('mine'));
 SELECT is(array_agg(tbl::text), NULL, 'another schema''s skgen_next is not ours') FROM skgen_columns WHERE keyspace = 'mine';
+RESET ROLE;
+DROP SCHEMA app CASCADE;
+DROP FUNCTION owner_of, may_draw;
 
 \i test/end.psql

@@ -108,7 +108,11 @@ SELECT FROM skgen_attach('visits', 'id', 'k');
 ALTER TABLE visits ATTACH PARTITION visits_1 DEFAULT;
 SELECT draws('visits', 41, 'a new partition of an attached table');
 SELECT fails('55000', $$skgen_adopt('visits', 'id', 'k')$$);
+SELECT pg_get_triggerdef(oid) AS trigger FROM pg_trigger WHERE tgrelid = 'visits'::regclass \gset
 SELECT FROM skgen_detach('visits', 'id');
 SELECT is(count(*), 0::bigint, 'detaching drops the checks') FROM pg_constraint WHERE conrelid IN ('visits'::regclass, 'visits_1'::regclass);
+INSERT INTO visits VALUES (60);
+:trigger;
+SELECT draws('visits', 61, 'a bare trigger, as in a dump of 1.0.0, gains one');
 
 \i test/end.psql

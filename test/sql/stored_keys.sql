@@ -10,7 +10,6 @@ CREATE TABLE adopted (id serial PRIMARY KEY, amount int CHECK (amount > 0), code
 CREATE TABLE attached (LIKE adopted INCLUDING CONSTRAINTS INCLUDING INDEXES);
 ALTER TABLE attached ADD FOREIGN KEY (parent) REFERENCES parents, ADD FOREIGN KEY (late_parent) REFERENCES parents INITIALLY DEFERRED;
 SELECT FROM skgen_adopt('adopted'), skgen_attach('attached', 'id', 'k');
-RESET ROLE;
 
 -- Runs a statement on both tables, and returns how far each one's next key is from a base.
 CREATE FUNCTION after(statement text, base int) RETURNS numeric[] LANGUAGE plpgsql AS $$
@@ -25,6 +24,7 @@ BEGIN
     RETURN distances;
 END $$;
 
+RESET ROLE;
 SELECT gives(after(statement, base), '{1,1}', statement) FROM (VALUES
     ('INSERT INTO %s VALUES (%s)', 1),
     ('INSERT INTO %s VALUES (%s)', 10),
@@ -123,7 +123,7 @@ SELECT FROM skgen_reset('p');
 SELECT is(skgen_next('p'), 1::bigint, 'skgen_reset still repeats keys');
 SELECT FROM skgen_create('round', minimum_value => 0, maximum_value => 2, cycle => true);
 CREATE TABLE laps (id bigint PRIMARY KEY DEFAULT skgen_next('round'));
-SELECT FROM next_id('laps') AS first, next_id('laps') AS second;
+INSERT INTO laps VALUES (DEFAULT), (DEFAULT);
 SELECT FROM skgen_new_run('round');
 SELECT is(skgen_next('round'), 1::bigint, 'and so does cycle');
 

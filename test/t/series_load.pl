@@ -15,13 +15,11 @@ my $directory = PostgreSQL::Test::Utils::tempdir;
 my $series = Skgen::Series->create($server, 'docs');
 
 # Scopes go in ascending order, so no client deadlocks.  Each has its own negative
-# ones, to use up the locks that a transaction keeps.  :fresh makes clients meet on
-# scopes that have no row yet.
+# ones, to use up the locks that a transaction keeps.
 my $add = "INSERT INTO docs SELECT s, skgen_number('docs', s) FROM";
 my $one = "$add CAST(:scope AS int) AS s;";
 my %scripts = (
 	single => $one,
-	fresh => "$add CAST(100 + txid_current() / 20 AS int) AS s;",
 	lines => <<'END',
 INSERT INTO docs_lines (scope, sku) VALUES (:scope, :sku), (:scope, -:sku), (:scope, :scope)
 ON CONFLICT DO NOTHING;
@@ -63,6 +61,13 @@ like($report, qr/failed transactions: 0 /, 'no transaction fails to serialize');
 cmp_ok($server->sql('SELECT count(*) FROM docs WHERE scope BETWEEN 1 AND 3'),
 	'>', 1500, 'the clients contended');
 $series->is_gapless($server, 'under load');
+
+# Two by two, clients meet on scopes that have no row yet.
+$server->sql('CREATE SEQUENCE pairs START 200');
+$server->bench(<<'END', qw(--client=4 --transactions=1 postgres));
+DO $$ DECLARE s int; BEGIN FOR n IN 1..2000 LOOP s := nextval('pairs') / 2; INSERT INTO docs VALUES (s, skgen_number('docs', s)); COMMIT; END LOOP; END $$
+END
+$series->is_gapless($server, 'in new scopes');
 
 # Client 0 rebuilds the catalog's table while the others read it and number.
 $server->bench(<<"END", qw(--client=4 --transactions=15 postgres));

@@ -17,6 +17,7 @@
 #include "storage/lmgr.h"
 #include "tcop/pquery.h"
 #include "utils/memutils.h"
+#include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
 #include "hashing.h"
@@ -188,6 +189,13 @@ take_scope(Count *count, int64 at_least, bool for_next)
 }
 
 /* A scope that has given no number is left with no row. */
+static bool
+is_stored(const Count *count)
+{
+	return count->state.last == count->state.stored &&
+		   count->state.last >= count->series->minimum_value;
+}
+
 static void
 store(Count *count)
 {
@@ -196,7 +204,7 @@ store(Count *count)
 	MemoryContext caller;
 	NumberRow row;
 
-	if (state->last == state->stored && state->last >= first_number)
+	if (is_stored(count))
 		return;
 
 	caller = enter_row_context();
@@ -337,10 +345,14 @@ store_all(void)
 			ended = has_ended(series);
 		}
 		count->state.may_count = false;
-		if (count->state.held && !ended)
+		if (!ended && count->state.held &&
+			(count->state.witness != NULL || !is_stored(count)))
 		{
+			/* No statement is running, and a long scope needs one for its TOAST. */
+			PushActiveSnapshot(GetTransactionSnapshot());
 			ask_witness(count);
 			store(count);
+			PopActiveSnapshot();
 		}
 		CHECK_FOR_INTERRUPTS();
 	}

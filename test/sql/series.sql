@@ -34,7 +34,7 @@ FROM skgen_numbers WHERE cardinality(scope) = 5;
 RESET DateStyle;
 CREATE TABLE long AS SELECT string_agg(md5(n::text), '') AS t FROM generate_series(1, 5000) AS n;
 SELECT gives(skgen_number('s', t), '1', 'a scope may be long') FROM long;
-SELECT gives(skgen_number('s', t || ''), '2', 'whether or not it is toasted') FROM long;
+SELECT gives(ARRAY[skgen_number('s', t || ''), skgen_number('s', t)], '{2,3}', 'whether or not it is toasted') FROM long;
 
 SELECT fails('22004', call) FROM unnest(ARRAY[
     'skgen_number(NULL)', $$skgen_number('s', NULL)$$, $$skgen_number('s', 1, NULL::int)$$, $$skgen_number('s', VARIADIC NULL::int[])$$,

@@ -12,8 +12,8 @@ use Test::More;
 my $examples = dirname(abs_path(__FILE__));
 my $password = join '', map { int rand 10 } 1 .. 20;
 
-# The Python that Debian's Django and SQLAlchemy are installed for.
-my $python = '/usr/bin/python3';
+# The Python that has Django, SQLAlchemy and Spark.
+my $python = $ENV{PYSPARK_PYTHON};
 
 my $server = Skgen::Server->launch('clients', conf => "listen_addresses = '127.0.0.1'");
 unlink $server->data_dir . '/pg_hba.conf';
@@ -31,33 +31,43 @@ sub succeeds
 
 	my $succeeded =
 	  IPC::Run::run([ 'env', '-C', "$examples/$example", @command ], '>&', \my $output);
-	ok($succeeded, "$example: @command") ? note($output) : diag($output);
+	ok($succeeded, $database) ? note($output) : diag($output);
 	return;
 }
 
-$server->sql("CREATE DATABASE $_ OWNER app") for qw(sqlalchemy django spark);
+$server->sql("CREATE DATABASE $_ OWNER app") for qw(rails django sqlalchemy batches spark);
 
-my @alembic = ($python, qw(-m alembic));
-succeeds('sqlalchemy', 'sqlalchemy', @alembic, @$_)
-  for [qw(upgrade head)], [qw(downgrade base)], [qw(upgrade head)];
-succeeds('sqlalchemy', 'sqlalchemy', qw(../copy-schema sqlalchemy sqlalchemy_schema));
-succeeds('sqlalchemy', 'sqlalchemy_schema', $python, qw(-m unittest test_models));
-succeeds('sqlalchemy', 'sqlalchemy', $ENV{SQLALCHEMY_2_PYTHON},
-	qw(-m unittest test_batches));
+# These three have migrations, and run their tests before and after adopting.
+succeeds('rails', 'rails', qw(ruby orders_test.rb));
+succeeds('django', 'django', $python, qw(-m django test --settings=settings --no-input));
+succeeds('sqlalchemy', 'sqlalchemy', $python, qw(-m unittest test_models));
 
-local $ENV{DJANGO_SETTINGS_MODULE} = 'settings';
-my @django = ($python, qw(-m django));
-my $insert = "INSERT INTO shop_order (tenant, item) VALUES (0, 'tea') RETURNING id;";
-succeeds('django', 'django', @django, qw(migrate shop 0001));
-$server->sql($insert x 3, db => 'django', user => 'app');
-succeeds('django', 'django', @django, 'migrate');
-is($server->sql($insert, db => 'django', user => 'app'),
-	4, 'django: keys go on from those of the sequence');
-succeeds('django', 'django', @django, qw(makemigrations --check --dry-run));
-succeeds('django', 'django', qw(../copy-schema django django_schema));
-succeeds('django', 'django', @django, qw(test --no-input));
+$server->sql('CREATE EXTENSION skgen', db => $_, user => 'app') for qw(batches spark);
+succeeds('sqlalchemy', 'batches', $python, qw(-m unittest test_batches));
+succeeds('spark', 'spark', $python, qw(-m unittest test_stamping));
 
-$server->sql('CREATE EXTENSION skgen', db => 'spark', user => 'app');
-succeeds('spark', 'spark', $ENV{PYSPARK_PYTHON}, qw(-m unittest test_stamping));
+my %drivers = (
+	pdo => [qw(php orders.php)],
+	jdbc => [qw(java -cp /usr/share/java/postgresql.jar Orders.java)]);
+my %migrations = (
+	bigserial => '',
+	adopted => "CREATE EXTENSION skgen; SELECT skgen_adopt('orders')");
+
+for my $driver (sort keys %drivers)
+{
+	for my $keys (sort keys %migrations)
+	{
+		my $database = "${driver}_$keys";
+
+		$server->sql("CREATE DATABASE $database OWNER app");
+		$server->sql(
+			"CREATE TABLE orders (id bigserial PRIMARY KEY, item text NOT NULL);
+			 CREATE TABLE notes (id bigint GENERATED ALWAYS AS IDENTITY (START 7000));
+			 $migrations{$keys}",
+			db => $database,
+			user => 'app');
+		succeeds($driver, $database, @{ $drivers{$driver} });
+	}
+}
 
 done_testing();

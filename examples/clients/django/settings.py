@@ -10,7 +10,5 @@ DATABASES = {
     "default": {
         "ENGINE": "django.db.backends.postgresql",
         "NAME": os.environ["PGDATABASE"],
-        # Tests start from a database that copy-schema made, not from migrations.
-        "TEST": {"TEMPLATE": os.environ["PGDATABASE"] + "_schema", "MIGRATE": False},
     }
 }

@@ -1,23 +1,18 @@
-"""A SQLAlchemy model whose key is a column default that draws from skgen."""
+"""An ordinary model, which knows nothing of skgen."""
 
-from typing import Any
-
-from sqlalchemy import BigInteger, Column, Text, create_engine, text
-from sqlalchemy.orm import declarative_base
+from sqlalchemy import BigInteger, Text, create_engine
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 # The connection follows PGHOST, PGDATABASE and the like.
-engine = create_engine("postgresql+psycopg2://", future=True)
+engine = create_engine("postgresql+psycopg2://")
 
-Base: Any = declarative_base()
+
+class Base(DeclarativeBase):
+    pass
 
 
 class Order(Base):
     __tablename__ = "orders"
 
-    id = Column(
-        BigInteger,
-        primary_key=True,
-        autoincrement=False,
-        server_default=text("skgen_next('orders', 0)"),
-    )
-    item = Column(Text, nullable=False)
+    id: Mapped[int] = mapped_column(BigInteger, primary_key=True)
+    item: Mapped[str] = mapped_column(Text)

@@ -1,8 +1,7 @@
-"""An ordinary model: a migration has skgen fill its id from the tenant's partition."""
+"""An ordinary model, which knows nothing of skgen."""
 
 from django.db import models
 
 
 class Order(models.Model):
-    tenant = models.IntegerField()
     item = models.TextField()

@@ -19,7 +19,6 @@ class Migration(migrations.Migration):
                         verbose_name="ID",
                     ),
                 ),
-                ("tenant", models.IntegerField()),
                 ("item", models.TextField()),
             ],
         ),

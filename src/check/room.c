@@ -307,8 +307,7 @@ check_fixed(const Subject *subject)
 	if (share_of_all >= NEARLY_FULL && takes_turns)
 		subject_report(
 			subject, subject_only_place(subject), "nearly_full",
-			psprintf("The partitions take turns, and together are %d%% used.",
-					 (int) (share_of_all * 100)),
+			psprintf("%d%% of all its keys are used.", (int) (share_of_all * 100)),
 			doubling(subject));
 }
 

@@ -167,24 +167,28 @@ synchronizing(const Subject *subject, const Place *place)
 	return remedy_call("skgen_sync", subject->name, remedy_place(place));
 }
 
+/* An attached row stays in its partition, which other columns may depend on. */
 static void
-report_stray(const Subject *subject, const Place *place, const Ahead *ahead,
-			 int64 ceiling)
+report_stray(const Subject *subject, const Column *column, const Ahead *ahead)
 {
 	KeyRange range = keyspace_range(subject->keyspace, ahead->partition);
+	Tail tail = tail_of(range, type_ceiling(column->key.type));
 	int64 highest = range.first_key + (ahead->nth_stray - 1);
-	const char *column = quote_identifier(place->name);
+	const char *name = quote_identifier(column->place.name);
+	const char *new_key =
+		column->key.draws
+			? "DEFAULT"
+			: psprintf("%s(%s, %lld)", remedy_function("skgen_next"),
+					   quote_literal_cstr(subject->name), (long long) ahead->partition);
 
 	subject_report(
-		subject, place, "stray_key",
+		subject, &column->place, "stray_key",
 		psprintf(
 			"Key %lld is at the far end of partition %lld. Moving past it, as skgen_sync does, would use the partition up.",
 			(long long) highest, (long long) ahead->partition),
-		psprintf("UPDATE %s SET %s = %s(%s, %lld) WHERE %s BETWEEN %lld AND %lld;",
-				 place->table_name, column, remedy_function("skgen_next"),
-				 quote_literal_cstr(subject->name), (long long) ahead->partition,
-				 column, (long long) (range.first_key + tail_of(range, ceiling).after),
-				 (long long) highest));
+		psprintf("UPDATE %s SET %s = %s WHERE %s BETWEEN %lld AND %lld;",
+				 column->place.table_name, name, new_key, name,
+				 (long long) (range.first_key + tail.after), (long long) highest));
 }
 
 /* skgen_sync would pass the strays too, so beside those we advance each partition. */
@@ -289,5 +293,5 @@ check_stored_keys(const Subject *subject, const Column *column, Snapshot snapsho
 	if (behind != NIL)
 		report_behind(subject, place, behind, strays != NIL);
 	foreach (cell, strays)
-		report_stray(subject, place, lfirst(cell), search.ceiling);
+		report_stray(subject, column, lfirst(cell));
 }

@@ -59,4 +59,15 @@ SELECT mends('no_right lines.line, no_right attached.id, no_right attached.id', 
 SET ROLE regress_other;
 SELECT lives_ok('INSERT INTO attached (other) VALUES (2); INSERT INTO lines VALUES (1)', 'it can insert now');
 
+-- An event trigger brings an adopted column's keyspace along with a copy of its table.
+RESET ROLE;
+ALTER EVENT TRIGGER skgen_key_columns_end DISABLE;
+CREATE TABLE copied (
+    id bigint DEFAULT skgen_next('copied') CHECK (skgen_catalog.adopted_key('copied', id, tableoid) IS NOT FALSE));
+ALTER TABLE copied OWNER TO regress_owner;
+INSERT INTO copied VALUES (40);
+ALTER EVENT TRIGGER skgen_key_columns_end ENABLE ALWAYS;
+SELECT mends('missing_keyspace copied.id', 'an adopted column that came without it');
+INSERT INTO copied DEFAULT VALUES RETURNING gives(id, '41', 'it goes on above its rows');
+
 \i test/end.psql

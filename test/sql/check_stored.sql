@@ -42,6 +42,12 @@ SELECT gives(array(SELECT id FROM adopted ORDER BY id), '{1,500,501}', 'its row 
 SELECT FROM skgen_reset((SELECT keyspace FROM skgen_columns WHERE tbl = 'adopted'::regclass));
 SELECT mends('behind adopted.id', 'a keyspace that was reset under its rows');
 
+CREATE TABLE attached (id bigint, tenant int);
+SELECT FROM skgen_attach('attached', 'id', 'it''s', partition_from => 'tenant');
+INSERT INTO attached VALUES (3000000, 2);
+SELECT mends('stray_key attached.id', 'a sentinel in an attached column');
+SELECT gives(skgen_partition_of('it''s', id), '2', 'its row stays in the partition') FROM attached;
+
 SELECT FROM skgen_create('tree');
 CREATE TABLE tree (id bigint PRIMARY KEY DEFAULT skgen_next('tree', 0)) PARTITION BY HASH (id);
 CREATE TABLE tree_0 PARTITION OF tree FOR VALUES WITH (MODULUS 2, REMAINDER 0);

@@ -126,16 +126,31 @@ sub interleavings
 		'>', $last, 'and after a crash no key falls below it');
 }
 
-# A consumer has passed keys that only a rolled-back advance had skipped.
+# An advance that rolls back leaves the counter beyond anything stored.
 {
 	$server->sql(
 		"$AFRESH; $INSERT; BEGIN; SELECT skgen_advance('k', 0, 900); ROLLBACK");
 
-	my $last = $server->sql("SELECT last_key FROM skgen_consume('k', 'c')");
+	my $last = $server->sql($HORIZON);
 
 	$server->crash;
 	cmp_ok($server->sql("$INSERT RETURNING id"),
-		'>', $last, 'a rolled-back advance puts no later key behind a consumer');
+		'>', $last, 'a rolled-back advance puts no later key below the horizon');
+}
+
+# The counter is evicted while a new run, which goes on from its last key, is open.
+{
+	my $ender = $server->session;
+
+	$server->sql("$AFRESH; $INSERT");
+	$ender->sql("BEGIN; SELECT skgen_new_run('k')");
+	$server->configure('skgen.max_counters', 1);
+	$server->sql("SELECT skgen_next('other', 1)");
+	is($server->sql("SELECT next_key FROM skgen_partitions WHERE keyspace = 'k'"),
+		33, 'the old run would skip the rest of its block');
+	is($server->sql($HORIZON), 1, 'but the horizon stays out of the new run');
+	$ender->sql('COMMIT');
+	$server->configure('skgen.max_counters', 1000);
 }
 
 # A backend that goes away in the middle of a transaction.

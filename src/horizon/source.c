@@ -23,6 +23,7 @@
 #include "draw/local_partitions.h"
 #include "horizon/ledger.h"
 #include "horizon/source.h"
+#include "stored/key_columns.h"
 
 /* The calling statement's snapshot. */
 Snapshot
@@ -70,10 +71,23 @@ subscription_has(Oid subscription, Oid table, Snapshot snapshot)
 					snapshot, lengthof(keys), keys);
 }
 
+/* Rows move their partitions too, where the publication lacks the catalog. */
 static bool
 brings_keys(Oid subscription, const Keyspace *keyspace, Snapshot snapshot)
 {
-	return subscription_has(subscription, offsets_relid(), snapshot);
+	ListCell *cell;
+
+	if (subscription_has(subscription, offsets_relid(), snapshot))
+		return true;
+	foreach (cell, key_columns_of_keyspace(keyspace->name))
+	{
+		const KeyColumn *column = lfirst(cell);
+
+		if (key_column_holds_keys(column) &&
+			subscription_has(subscription, column->table, snapshot))
+			return true;
+	}
+	return false;
 }
 
 static void

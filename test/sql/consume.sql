@@ -124,6 +124,16 @@ SELECT run_id, 12, 50, 1, true FROM skgen_catalog.keyspaces WHERE keyspace = 'ma
 SELECT is(take('many', 'c'), '12:12002-12050', 'nor one whose offset came from elsewhere');
 SET ROLE regress_owner;
 
+-- An adopted column, with the rows that its sequence gave keys to.
+CREATE TABLE orders (id bigserial PRIMARY KEY);
+INSERT INTO orders SELECT FROM generate_series(1, 3);
+SELECT skgen_adopt('orders') AS adopted \gset
+CREATE VIEW new_orders AS
+    SELECT array_agg(id ORDER BY id) AS ids FROM skgen_consume(:'adopted', 'c') JOIN orders ON id BETWEEN first_key AND last_key;
+SELECT gives(ids, '{1,2,3}', 'rows from before an adoption are consumed') FROM new_orders;
+INSERT INTO orders VALUES (DEFAULT), (5000);
+SELECT gives(ids, '{4,5000}', 'and so are later ones, with a key that was supplied ahead') FROM new_orders;
+
 -- The ends of bigint.
 SELECT FROM skgen_create('lowest', minimum_value => -9223372036854775808),
     skgen_create('highest', minimum_value => 9223372036854775805, maximum_value => 9223372036854775807) AS b;

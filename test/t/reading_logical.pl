@@ -70,4 +70,14 @@ Skgen::Readers->judge(
 	'a cutover without the positions misses nothing',
 	may_repeat => 1);
 
+# Without the catalog, an adopted column's rows move the subscriber's own keyspace.
+$_->sql("CREATE TABLE orders (id bigserial); SELECT skgen_adopt('orders')")
+  for $old, $narrow;
+$old->sql('CREATE PUBLICATION rows_only FOR TABLE orders');
+$narrow->sql(
+	"CREATE SUBSCRIPTION narrow CONNECTION '${\ $old->address}' PUBLICATION rows_only");
+like($narrow->error_of('SELECT skgen_horizon(keyspace, 0) FROM skgen_columns'),
+	$REFUSAL, 'a subscriber of the rows alone has no horizon');
+is($narrow->error_of($HORIZON), '', 'but has one for its other keyspaces');
+
 done_testing();

@@ -175,6 +175,11 @@ for (
 		'the keyspace',
 		map { "SELECT skgen_alter('orders', owner => '$_')" } qw(clerk keeper)
 	],
+	[
+		'all that one owns',
+		"SELECT skgen_alter('orders', owner => 'clerk')",
+		'REASSIGN OWNED BY clerk TO keeper'
+	],
 	[ 'the database', map { "ALTER DATABASE shop OWNER TO $_" } qw(clerk keeper) ],
 	[ 'superuser', map { "ALTER ROLE clerk $_" } qw(SUPERUSER NOSUPERUSER) ])
 {

@@ -147,6 +147,16 @@ $standby->promote;
 $oracle->branch->no_repeats($_, 'a keyspace without its row', @copy)
   for $server, $standby;
 
+# Declared again, a keyspace has its old counter, but not the offset behind it.
+my $DECLARE = 'CREATE FOREIGN TABLE skgen_keyspace.again () SERVER skgen';
+my $again = $server->sql(
+	"$DECLARE; SELECT FROM skgen_next('again', 0);
+	 BEGIN; DROP FOREIGN TABLE skgen_keyspace.again; $DECLARE; SELECT skgen_next('again', 0); COMMIT");
+
+$server->crash;
+cmp_ok($server->sql("SELECT skgen_next('again', 0)"),
+	'>', $again, 'a keyspace declared again stores its offset again');
+
 # A row does not replace a declaration under an open transaction that drew.
 @copy = restored($server->client(qw(pg_dump --schema-only)));
 $server->client(qw(pg_dump --data-only --table=skgen_catalog.keyspaces --inserts),

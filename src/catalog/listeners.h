@@ -74,10 +74,12 @@ extern const KeyspaceListener *keyspace_listeners[];
 
 extern void keyspace_listen(const KeyspaceListener *listener);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is being declared. */
 #define FOR_EACH_LISTENER(listener, event)                                             \
 	for (const KeyspaceListener *listener, **next_ = keyspace_listeners;               \
 		 ((listener) = *next_) != NULL; next_++)                                       \
 		if ((listener)->event != NULL)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define NOTIFY_LISTENERS(event, ...)                                                   \
 	do                                                                                 \

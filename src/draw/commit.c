@@ -269,7 +269,7 @@ publish_offsets(void)
 		RunClaims *run = lfirst(cell);
 
 		for (Claim *claim = run->first; claim != NULL; claim = claim->next)
-			if (claim->written > 0)
+			if (claim_written(claim) > 0)
 				counter_note_commit(run->shared, claim->counter, claim->written,
 									XactLastCommitEnd);
 	}

@@ -88,10 +88,13 @@ cmp_ok(rows_read_by("SELECT skgen_next('busy', 0);" x 200),
 cmp_ok(
 	rows_read_by(
 		join '', map { "BEGIN; SELECT skgen_next('wide', $_); ROLLBACK;" } 1 .. 200),
-	'<', 2 * 50000, 'nor does each counter that is loaded');
+	'<',
+	2 * 50000,
+	'nor does each counter that is loaded');
 $loader->sql('COMMIT');
 
-$server->sql("BEGIN; SELECT skgen_next('wide', p) FROM generate_series(1, 3000) p; ROLLBACK");
+$server->sql(
+	"BEGIN; SELECT skgen_next('wide', p) FROM generate_series(1, 3000) p; ROLLBACK");
 $server->sql('VACUUM FULL skgen_catalog.reservations');
 $server->restart;
 $server->sql("SELECT skgen_reserve('wide', 0, 100000);" x 10);

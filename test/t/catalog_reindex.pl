@@ -33,23 +33,27 @@ my $load = Skgen::Load->start($server, $oracle, without => ['two_phase'])->run_f
 for (
 	[ amcheck => $CHECK ],
 	[ 'REINDEX CONCURRENTLY' => 'REINDEX TABLE CONCURRENTLY skgen_catalog.offsets;' ],
-	map {
-		[ $_ => "$_ skgen_catalog.offsets; $_ skgen_catalog.reservations;" ]
-	} 'VACUUM', 'VACUUM FULL')
+	map { [ $_ => "$_ skgen_catalog.offsets; $_ skgen_catalog.reservations;" ] }
+	'VACUUM',
+	'VACUUM FULL')
 {
 	my ($name, $command) = @$_;
 
 	is($server->error_of($command x $ROUNDS), '', "$name under load");
 	$load->run_for(20);
 }
-is($server->error_of('SET client_min_messages = warning; REINDEX SCHEMA skgen_catalog;' x 10),
-	'', 'REINDEX under load');
+is( $server->error_of(
+		'SET client_min_messages = warning; REINDEX SCHEMA skgen_catalog;' x 10),
+	'',
+	'REINDEX under load');
 $load->run_for(20);
 
 $server->crash;
 $load->stop;
-is($server->client(qw(pg_amcheck --heapallindexed --parent-check --schema=skgen_catalog)),
-	'', 'the catalog is sound after a crash');
+is( $server->client(
+		qw(pg_amcheck --heapallindexed --parent-check --schema=skgen_catalog)),
+	'',
+	'the catalog is sound after a crash');
 is($server->sql('SELECT count(*) FROM pg_index WHERE NOT indisvalid'),
 	0, 'no invalid index is left');
 $oracle->no_repeats($server, 'maintenance under load');

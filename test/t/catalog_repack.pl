@@ -37,7 +37,8 @@ $server->sql(
 for my $table (@TABLES)
 {
 	is( $server->sql("SELECT row FROM mirror WHERE name = '$table' ORDER BY 1"),
-		$server->sql("SELECT t::text FROM skgen_catalog.$table t ORDER BY 1") || 'some rows',
+		$server->sql("SELECT t::text FROM skgen_catalog.$table t ORDER BY 1")
+		  || 'some rows',
 		"a trigger can follow $table");
 	$server->sql("DROP TRIGGER follow ON skgen_catalog.$table");
 }
@@ -57,7 +58,8 @@ END
 SKIP:
 {
 	skip 'pg_repack is not installed', 3
-	  if !$server->sql("SELECT 1 FROM pg_available_extensions WHERE name = 'pg_repack'");
+	  if !$server->sql(
+		"SELECT 1 FROM pg_available_extensions WHERE name = 'pg_repack'");
 
 	my $FILES = "SELECT pg_relation_filenode(name) FROM unnest(
 		'{skgen_catalog.offsets, skgen_catalog.keyspaces, work.last}'::regclass[]) name";
@@ -69,16 +71,22 @@ SKIP:
 	my $before = join '|', split /\n/, $server->sql($FILES);
 
 	# pg_repack would wait for the prepared transactions that are left open.
-	my $load = Skgen::Load->start($server, $oracle, without => ['two_phase'])->run_for(20);
+	my $load =
+	  Skgen::Load->start($server, $oracle, without => ['two_phase'])->run_for(20);
 	my $output;
 
 	ok( IPC::Run::run(
-			[ qw(pg_repack --no-kill-backend --dbname=postgres), '--host=' . $server->host, '--port=' . $server->port ],
+			[
+				qw(pg_repack --no-kill-backend --dbname=postgres),
+				'--host=' . $server->host,
+				'--port=' . $server->port
+			],
 			'>&' => \$output),
 		'pg_repack of the database under load') or diag $output;
 	note $output;
 	$load->run_for(20);
-	unlike($server->sql($FILES), qr/^($before)$/m, 'it rewrites our tables and those after');
+	unlike($server->sql($FILES),
+		qr/^($before)$/m, 'it rewrites our tables and those after');
 
 	$server->crash;
 	$load->stop;

@@ -81,7 +81,8 @@ for my $command ('VACUUM', 'VACUUM FULL')
 	my $oracle = Skgen::Oracle->create($server, $keyspace);
 	my $key = $server->sql("BEGIN; SELECT skgen_next('$keyspace', 0); ROLLBACK");
 
-	$server->sql("INSERT INTO $keyspace VALUES ($key); $command skgen_catalog.reservations");
+	$server->sql(
+		"INSERT INTO $keyspace VALUES ($key); $command skgen_catalog.reservations");
 	$server->crash;
 	$oracle->no_repeats($server, "$command after the rollback");
 }

@@ -11,14 +11,16 @@ my $publisher = Skgen::Server->launch('publisher');
 my $subscriber = Skgen::Server->launch('subscriber');
 my $late_hook = abs_path('test/t/modules/late_hook.so');
 my $address = $publisher->address;
-my $ROLLBACK = "BEGIN; SELECT last_key FROM skgen_reserve('orders', %d, 5000); ROLLBACK";
+my $ROLLBACK =
+  "BEGIN; SELECT last_key FROM skgen_reserve('orders', %d, 5000); ROLLBACK";
 my $TABLE = 'CREATE TABLE orders (key bigint, tag uuid PRIMARY KEY)';
 my $oracle = Skgen::Oracle->create($publisher, 'orders', layout => 'block_size => 10');
 
 for (
 	[ 'ALL TABLES', 1 ],
 	[ 'TABLE orders, TABLES IN SCHEMA skgen_catalog', 1 ],
-	[   'TABLE orders, skgen_catalog.keyspaces, skgen_catalog.ended_runs, skgen_catalog.offsets',
+	[
+		'TABLE orders, skgen_catalog.keyspaces, skgen_catalog.ended_runs, skgen_catalog.offsets',
 		0
 	])
 {
@@ -35,7 +37,9 @@ for (
 
 	# These delete reservations, their own and others'.
 	$publisher->sql(sprintf $ROLLBACK, 2);
-	$publisher->sql("INSERT INTO orders SELECT skgen_next('orders', 0) FROM generate_series(1, 100)");
+	$publisher->sql(
+		"INSERT INTO orders SELECT skgen_next('orders', 0) FROM generate_series(1, 100)"
+	);
 
 	# The hook loads skgen, too late for its own callback to run.
 	$publisher->sql(

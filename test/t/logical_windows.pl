@@ -71,6 +71,15 @@ my %cases = (
 			 SET LOCAL late_hook.statement = \$\$INSERT INTO $_[1] VALUES ($_[0])\$\$;
 			 COMMIT");
 	},
+	after_late_failed_savepoint => sub {
+		commit(
+			"LOAD '$late_hook'; LOAD 'skgen'; BEGIN;
+			 SET LOCAL late_hook.statement = \$\$DO \$do\$ BEGIN
+				 PERFORM $_[0]; RAISE 'failed'; EXCEPTION WHEN raise_exception THEN
+			 END \$do\$ \$\$;
+			 COMMIT");
+		commit("SELECT $_[0]");
+	},
 	after_draw_of_another_origin => sub {
 		commit(
 			"SELECT pg_replication_origin_create('other');

@@ -132,6 +132,8 @@ CREATE OR REPLACE FUNCTION skgen_catalog.create_trigger(
 RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+    PERFORM skgen_catalog.require_attachable(tbl);
+
     -- The numbers in the names give the order only if all have the same prefix.
     PERFORM skgen_catalog.order_triggers(tbl);
     EXECUTE format(

@@ -114,6 +114,10 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         FROM pg_depend AS d
         WHERE (refclassid, refobjid, deptype) = ('pg_class'::regclass, sequence, 'n')
           AND NOT (classid = 'pg_attrdef'::regclass AND objid IN (SELECT default_id FROM moving WHERE default_id IS NOT NULL))
+        UNION ALL
+        SELECT 9, '55000', format('Citus cannot drop the identity of table %s', tbl),
+               'Call undistribute_table(), adopt the column, and distribute the table again.'
+        FROM moving WHERE identity IS NOT NULL AND skgen_catalog.is_citus_table(tbl)
     ) AS obstacle (precedence, state, reason, hint)
     ORDER BY precedence, reason
     LIMIT 1
@@ -200,6 +204,7 @@ DECLARE
 BEGIN
     EXECUTE format('SELECT greatest(last_value::numeric - (NOT is_called)::integer, -9223372036854775808) FROM %s', sequence)
     INTO last_given;
+    last_given := greatest(last_given, skgen_catalog.last_value_on_workers(sequence));
     IF given_keyspace IS NULL THEN
         settings := skgen_catalog.settings_replacing(sequence, last_given);
     END IF;

@@ -94,6 +94,15 @@ DECLARE
     by_identity regclass[] := '{}';
     inserters text;
 BEGIN
+    SELECT * INTO col FROM skgen_catalog.released_with(of_table, of_column, keyspace)
+    WHERE skgen_catalog.is_citus_table(tbl);
+    IF FOUND THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('cannot release column "%s" of Citus table %s', col.key_column, col.tbl),
+            DETAIL = 'Citus would start each worker''s sequence afresh, among the stored keys.',
+            HINT = 'Call undistribute_table() first.';
+    END IF;
+
     SELECT array_agg(tbl) AS tables, array_agg(key_column) AS columns, array_agg(draws) AS draws,
            count(*) FILTER (WHERE is_topmost) AS topmost,
            (array_agg(type ORDER BY skgen_catalog.key_ceiling(type) DESC NULLS LAST))[1] AS widest,

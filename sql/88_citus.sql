@@ -7,42 +7,71 @@ COMMENT ON TABLE skgen_catalog.citus_worker IS
 
 CREATE FUNCTION skgen_catalog.on_citus_worker() RETURNS boolean
     LANGUAGE c STABLE AS 'MODULE_PATHNAME', 'skgen_on_citus_worker';
-COMMENT ON FUNCTION skgen_catalog.on_citus_worker IS 'is this database a Citus worker?';
+COMMENT ON FUNCTION skgen_catalog.on_citus_worker() IS 'is this database a Citus worker?';
 
 CREATE FUNCTION skgen_catalog.prepare_citus_for_ddl() RETURNS void
     LANGUAGE c AS 'MODULE_PATHNAME', 'skgen_prepare_citus_for_ddl';
-COMMENT ON FUNCTION skgen_catalog.prepare_citus_for_ddl IS
+COMMENT ON FUNCTION skgen_catalog.prepare_citus_for_ddl() IS
     'keeps this transaction able to send keyspaces to Citus workers';
 
-CREATE FUNCTION skgen_catalog.citus_table_using(keyspace text) RETURNS regclass
+CREATE FUNCTION skgen_catalog.stays_on_coordinator(keyspace text, has_copies boolean) RETURNS boolean
     LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    -- A Citus local table has neither a distribution method nor a colocation group.
-    RETURN (SELECT min(t.logicalrelid::oid)
-            FROM pg_dist_partition AS t JOIN pg_attrdef AS d ON d.adrelid = t.logicalrelid
-            WHERE (t.partmethod <> 'n' OR t.colocationid <> 0)
-              AND skgen_catalog.default_keyspace(t.logicalrelid, d.adnum) = keyspace);
+    -- A Citus local table has neither a distribution method nor a colocation group,
+    -- but workers can insert into it.  A keyspace without a column could go anywhere.
+    RETURN (SELECT every(t.logicalrelid IS NULL OR t.partmethod = 'n' AND t.colocationid = 0 AND NOT has_copies)
+            FROM skgen_catalog.columns_with_keys(keyspace) AS c
+            LEFT JOIN pg_dist_partition AS t ON t.logicalrelid = c.tbl) IS TRUE;
 END
 $$;
-COMMENT ON FUNCTION skgen_catalog.citus_table_using IS
-    'a table that takes its keys from a keyspace and has shards on other nodes, or NULL';
+COMMENT ON FUNCTION skgen_catalog.stays_on_coordinator(text, boolean) IS
+    'are a keyspace''s keys known to be drawn and stored by the Citus coordinator alone?';
 
 CREATE FUNCTION skgen_catalog.citus_table_beyond(tbl regclass) RETURNS regclass
     LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    -- Citus hides shards from queries on pg_class.
+    names text[] := parse_ident(tbl::text);
+    name text := names[cardinality(names)];
 BEGIN
     -- A shard is named after its id.  The one shard of a Citus local table is whole.
     RETURN (SELECT t.logicalrelid FROM pg_dist_partition AS t WHERE t.logicalrelid = tbl
             UNION ALL
             SELECT t.logicalrelid
-            FROM pg_class AS c
-            JOIN pg_dist_shard AS s ON s.shardid = substring(c.relname FROM '_([0-9]{1,18})$')::bigint
-            JOIN pg_dist_partition AS t USING (logicalrelid)
-            WHERE c.oid = tbl AND (t.partmethod <> 'n' OR t.colocationid <> 0)
-              AND to_regclass(shard_name(t.logicalrelid, s.shardid)) = tbl);
+            FROM pg_dist_shard AS s JOIN pg_dist_partition AS t USING (logicalrelid)
+            WHERE s.shardid = substring(name FROM '_([0-9]{1,18})$')::bigint
+              AND (t.partmethod <> 'n' OR t.colocationid <> 0)
+              AND name = ANY (parse_ident(shard_name(t.logicalrelid, s.shardid))));
 END
 $$;
-COMMENT ON FUNCTION skgen_catalog.citus_table_beyond IS
+COMMENT ON FUNCTION skgen_catalog.citus_table_beyond(regclass) IS
     'the Citus table of which a relation holds only some rows, or none; else NULL';
+
+CREATE FUNCTION skgen_catalog.is_citus_table(tbl regclass) RETURNS boolean
+    LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'skgen_is_citus_table';
+COMMENT ON FUNCTION skgen_catalog.is_citus_table(regclass) IS 'does Citus keep a table''s rows in shards?';
+
+CREATE FUNCTION skgen_catalog.require_attachable(tbl regclass) RETURNS void
+    LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'skgen_require_attachable';
+COMMENT ON FUNCTION skgen_catalog.require_attachable(regclass) IS 'refuses a Citus table';
+
+CREATE FUNCTION skgen_catalog.last_value_on_workers(sequence regclass) RETURNS bigint
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF to_regclass('pg_catalog.pg_dist_node') IS NULL THEN
+        RETURN NULL;
+    END IF;
+
+    -- Where a sequence is too narrow to be shared out, Citus sets the workers' to its end.
+    RETURN (SELECT max(nullif(answer, '')::bigint)
+            FROM pg_sequence AS s, skgen_catalog.ask_workers(format(
+                'SELECT pg_catalog.pg_sequence_last_value(pg_catalog.to_regclass(%L))', sequence)) AS answer
+            WHERE s.seqrelid = sequence AND s.seqtypid = 'bigint'::regtype
+              AND EXISTS (SELECT FROM skgen_catalog.columns_on(sequence) WHERE skgen_catalog.is_citus_table(tbl)));
+END
+$$;
+COMMENT ON FUNCTION skgen_catalog.last_value_on_workers(regclass) IS
+    'the highest value that the copies of a sequence on Citus workers have given, or NULL';
 
 CREATE FUNCTION @extschema@.skgen_distribute(keyspace text) RETURNS void
     LANGUAGE c AS 'MODULE_PATHNAME';
@@ -57,7 +86,7 @@ COMMENT ON SCHEMA skgen_citus IS 'the functions that carry keyspaces to Citus wo
 
 CREATE FUNCTION skgen_catalog.citus_trigger() RETURNS event_trigger
     LANGUAGE c AS 'MODULE_PATHNAME', 'skgen_citus_trigger';
-COMMENT ON FUNCTION skgen_catalog.citus_trigger IS 'makes keyspaces of carriers on a Citus worker';
+COMMENT ON FUNCTION skgen_catalog.citus_trigger() IS 'makes keyspaces of carriers on a Citus worker';
 
 CREATE EVENT TRIGGER skgen_citus ON ddl_command_end
     WHEN TAG IN ('CREATE FUNCTION', 'ALTER FUNCTION', 'GRANT', 'REVOKE', 'CREATE EXTENSION')
@@ -109,7 +138,7 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION skgen_catalog.copy_rights IS
+COMMENT ON FUNCTION skgen_catalog.copy_rights(text, text, boolean, boolean) IS
     'gives a carrier its keyspace''s owner and grants, or the other way round';
 
 CREATE FUNCTION skgen_catalog.drop_carrier(carrier_name text) RETURNS void
@@ -118,7 +147,7 @@ BEGIN
     EXECUTE format('DROP FUNCTION skgen_citus.%I()', carrier_name);
 END
 $$;
-COMMENT ON FUNCTION skgen_catalog.drop_carrier IS 'drops a keyspace''s carrier';
+COMMENT ON FUNCTION skgen_catalog.drop_carrier(text) IS 'drops a keyspace''s carrier';
 
 CREATE FUNCTION skgen_catalog.write_carrier(carrier_name text, description text) RETURNS boolean
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -138,7 +167,7 @@ BEGIN
     RETURN was_sent IS NULL;
 END
 $$;
-COMMENT ON FUNCTION skgen_catalog.write_carrier IS
+COMMENT ON FUNCTION skgen_catalog.write_carrier(text, text) IS
     'sends the description of a keyspace to the Citus workers; true if it is the first';
 
 CREATE FUNCTION skgen_catalog.remember_worker() RETURNS void
@@ -148,13 +177,13 @@ BEGIN
     WHERE groupid <> 0 ON CONFLICT DO NOTHING;
 END
 $$;
-COMMENT ON FUNCTION skgen_catalog.remember_worker IS 'fills skgen_catalog.citus_worker';
+COMMENT ON FUNCTION skgen_catalog.remember_worker() IS 'fills skgen_catalog.citus_worker';
 
 -- Positions, which src/citus/positions.c explains.
 
 CREATE FUNCTION skgen_catalog.pass_key(keyspace text, key bigint, margin bigint) RETURNS text
     LANGUAGE c AS 'MODULE_PATHNAME', 'skgen_pass_key';
-COMMENT ON FUNCTION skgen_catalog.pass_key IS
+COMMENT ON FUNCTION skgen_catalog.pass_key(text, bigint, bigint) IS
     'moves this Citus node''s partition past a key that another node has met';
 
 CREATE FUNCTION skgen_catalog.tell_node(partition bigint, or_coordinator boolean, keyspace text,
@@ -198,7 +227,7 @@ BEGIN
     RETURN '';
 END
 $$;
-COMMENT ON FUNCTION skgen_catalog.tell_node IS
+COMMENT ON FUNCTION skgen_catalog.tell_node(bigint, boolean, text, bigint, bigint, boolean) IS
     'calls pass_key on the Citus node of a partition; NULL if it has none';
 
 CREATE FUNCTION skgen_catalog.ask_workers(query text) RETURNS SETOF text
@@ -221,7 +250,7 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION skgen_catalog.ask_workers IS 'each Citus worker''s answer to a query';
+COMMENT ON FUNCTION skgen_catalog.ask_workers(text) IS 'each Citus worker''s answer to a query';
 
 CREATE FUNCTION skgen_catalog.drawn_on_workers(keyspace text) RETURNS boolean
     LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
@@ -229,7 +258,7 @@ CREATE FUNCTION skgen_catalog.drawn_on_workers(keyspace text) RETURNS boolean
         'SELECT EXISTS (SELECT FROM skgen_catalog.keyspaces JOIN skgen_catalog.offsets USING (run_id)
                         WHERE keyspace = %L AND drawn)', keyspace)))
 $$;
-COMMENT ON FUNCTION skgen_catalog.drawn_on_workers IS 'has a Citus worker drawn from a keyspace?';
+COMMENT ON FUNCTION skgen_catalog.drawn_on_workers(text) IS 'has a Citus worker drawn from a keyspace?';
 
 CREATE FUNCTION skgen_catalog.worker_positions(only_keyspace text)
     RETURNS TABLE (keyspace text, partition bigint, used bigint, last_key bigint)
@@ -241,7 +270,7 @@ CREATE FUNCTION skgen_catalog.worker_positions(only_keyspace text)
          jsonb_to_recordset(answer::jsonb)
              AS p (keyspace text, partition bigint, first_key bigint, used bigint)
 $$;
-COMMENT ON FUNCTION skgen_catalog.worker_positions IS
+COMMENT ON FUNCTION skgen_catalog.worker_positions(text) IS
     'how far the Citus workers know partitions to be, in one keyspace or (NULL) in all';
 
 CREATE FUNCTION skgen_catalog.gather_positions(keyspace text) RETURNS bigint
@@ -249,7 +278,7 @@ CREATE FUNCTION skgen_catalog.gather_positions(keyspace text) RETURNS bigint
     SELECT count(skgen_catalog.pass_key($1, last_key, 0::bigint))
     FROM skgen_catalog.worker_positions($1)
 $$;
-COMMENT ON FUNCTION skgen_catalog.gather_positions IS
+COMMENT ON FUNCTION skgen_catalog.gather_positions(text) IS
     'moves a keyspace''s partitions here to where the Citus workers have them';
 
 CREATE FUNCTION skgen_catalog.highest_group() RETURNS integer
@@ -260,17 +289,16 @@ BEGIN
                     (SELECT max(groupid) FROM pg_dist_node), 0);
 END
 $$;
-COMMENT ON FUNCTION skgen_catalog.highest_group IS 'the highest group that a Citus node has had';
+COMMENT ON FUNCTION skgen_catalog.highest_group() IS 'the highest group that a Citus node has had';
 
 CREATE FUNCTION skgen_catalog.sync_citus_tables(keyspace text) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM @extschema@.skgen_sync(c.keyspace, c.tbl, c.key_column::text)
-    FROM @extschema@.skgen_columns AS c JOIN pg_dist_partition ON logicalrelid = c.tbl
-    WHERE c.keyspace = $1;
+    FROM skgen_catalog.columns_with_keys($1) AS c JOIN pg_dist_partition ON logicalrelid = c.tbl;
 END
 $$;
-COMMENT ON FUNCTION skgen_catalog.sync_citus_tables IS
+COMMENT ON FUNCTION skgen_catalog.sync_citus_tables(text) IS
     'skgen_sync on each of a keyspace''s columns that are in Citus tables';
 
 -- A dump of the coordinator must say how far the workers have got, since the
@@ -287,18 +315,22 @@ DECLARE
 BEGIN
     FOR c IN
         SELECT k.keyspace, k.starting_value + 1 AS first_key, k.partition_size, u.tbl, u.key_column
-        FROM skgen_catalog.list_keyspaces() AS k JOIN @extschema@.skgen_columns AS u USING (keyspace)
-        WHERE k.distributed AND departed <> '{}'
+        FROM skgen_catalog.list_keyspaces() AS k,
+             skgen_catalog.key_columns(NULL::regclass, k.keyspace) AS u JOIN pg_class AS t ON t.oid = u.tbl
+        WHERE k.distributed AND departed <> '{}' AND u.owner_may_draw
+          AND t.relkind IN ('r', 'p') AND NOT t.relispartition AND t.relpersistence <> 't'
+          AND skgen_catalog.key_ceiling((skgen_catalog.column_named(u.tbl, u.key_column)).atttypid) IS NOT NULL
     LOOP
         RETURN QUERY EXECUTE format(
             'SELECT %1$L::text, n / %2$s, max(n) %% %2$s + 1
-             FROM (SELECT %4$I - %3$L::bigint FROM %5$s WHERE %4$I >= %3$L::bigint) AS keys (n)
+             FROM (SELECT %4$I::bigint - %3$L::bigint FROM %5$s
+                   WHERE %4$I BETWEEN %3$L::bigint AND 9223372036854775807) AS keys (n)
              WHERE n / %2$s = ANY (%6$L::bigint[]) GROUP BY 2',
             c.keyspace, c.partition_size, c.first_key, c.key_column, c.tbl, departed);
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION skgen_catalog.departed_positions IS
+COMMENT ON FUNCTION skgen_catalog.departed_positions() IS
     'how far the stored keys show Citus workers to have got that are no longer there';
 
 CREATE FUNCTION skgen_catalog.offsets_for_dump() RETURNS jsonb
@@ -312,11 +344,11 @@ CREATE FUNCTION skgen_catalog.offsets_for_dump() RETURNS jsonb
           WHERE k.distributed OR k.kind = 'adopted'
           GROUP BY k.run_id, p.partition) AS o
 $$;
-COMMENT ON FUNCTION skgen_catalog.offsets_for_dump IS 'the result of worker_offsets';
+COMMENT ON FUNCTION skgen_catalog.offsets_for_dump() IS 'the result of worker_offsets';
 
 CREATE FUNCTION skgen_catalog.worker_offsets() RETURNS text
     LANGUAGE c AS 'MODULE_PATHNAME', 'skgen_worker_offsets';
-COMMENT ON FUNCTION skgen_catalog.worker_offsets IS 'the offsets of all Citus workers, as JSON';
+COMMENT ON FUNCTION skgen_catalog.worker_offsets() IS 'the offsets of all Citus workers, as JSON';
 
 SELECT pg_extension_config_dump('skgen_catalog.offsets', concat_ws(' ',
     nullif(extcondition[array_position(extconfig, 'skgen_catalog.offsets'::regclass::oid)], ''),

@@ -12,6 +12,7 @@
 #include "utils/lsyscache.h"
 
 #include "adopt/carried_settings.h"
+#include "citus/citus.h"
 #include "columns/lookup.h"
 #include "draw/progress.h"
 #include "stored/key_values.h"
@@ -177,6 +178,7 @@ skgen_last_drawn(PG_FUNCTION_ARGS)
 		PG_RETURN_NULL();
 
 	keyspace_require_keys(keyspace);
+	citus_gather_positions(keyspace);
 	last = keyspace->layout.starting_value;
 	scan = progress_begin(keyspace, 0, PG_INT64_MAX, false);
 	while (progress_next(scan, &progress) && progress.range.first_key <= ceiling)

@@ -129,9 +129,9 @@ begin_sending(void)
 static bool
 write_carrier(const char *name, const char *description)
 {
-	return helper_call(helper_superuser(), "write_carrier(%s::text, %s::text)",
+	return helper_test(helper_superuser(), "write_carrier(%s::text, %s::text)",
 					   quote_literal_cstr(carrier_name(name)),
-					   quote_literal_cstr(description))[0] == 't';
+					   quote_literal_cstr(description));
 }
 
 void

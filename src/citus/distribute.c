@@ -140,8 +140,8 @@ static bool
 was_used_on_workers(const Keyspace *keyspace)
 {
 	return has_copies(keyspace) &&
-		   helper_call(helper_superuser(), "drawn_on_workers(%s::text)",
-					   quote_literal_cstr(keyspace->name))[0] == 't';
+		   helper_test(helper_superuser(), "drawn_on_workers(%s::text)",
+					   quote_literal_cstr(keyspace->name));
 }
 
 static void
@@ -154,7 +154,7 @@ on_moving(const Keyspace *keyspace, Claim *claim, int64 used, bool is_stored)
 		return;
 	if (used > counter_used(claim->counter))
 		positions_count_move(keyspace);
-	if (claim->partition == this_node().group)
+	if (!citus_partition_is_remote(keyspace, claim->partition))
 		return;
 
 	if (is_stored)

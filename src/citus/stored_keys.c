@@ -16,8 +16,11 @@
 
 #include "utils/hsearch.h"
 
+#include "citus/citus.h"
 #include "citus/positions.h"
 #include "citus/stored_keys.h"
+#include "draw/local_partitions.h"
+#include "draw/node.h"
 
 /* This many like answers in a row make a streak. */
 #define STREAK 16
@@ -91,13 +94,28 @@ learn(Knowledge *known, Answer answer, bool was_drawn)
 		known->covered += Min(known->slack, PG_INT64_MAX - Max(answer.last_key, 0));
 }
 
+bool
+citus_partition_is_remote(const Keyspace *keyspace, int64 partition)
+{
+	return local_partitions_follow_groups(keyspace) && partition != this_node().group;
+}
+
+/* Call for each key of a remote partition that is stored.  False if it needs a report. */
+bool
+citus_key_is_covered(const Keyspace *keyspace, int64 partition, int64 key)
+{
+	Knowledge *known = knowledge_of(keyspace, partition);
+
+	known->stored++;
+	return key <= known->covered;
+}
+
 void
 stored_keys_report(const Keyspace *keyspace, int64 partition, int64 key)
 {
 	Knowledge *known = knowledge_of(keyspace, partition);
 	Answer answer = {.last_key = key, .moves = known->moves};
 
-	known->stored++;
 	if (key <= known->covered)
 		return;
 

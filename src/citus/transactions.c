@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "fmgr.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
@@ -16,6 +17,8 @@
 
 PG_FUNCTION_INFO_V1(skgen_prepare_citus_for_ddl);
 PG_FUNCTION_INFO_V1(skgen_on_citus_worker);
+PG_FUNCTION_INFO_V1(skgen_is_citus_table);
+PG_FUNCTION_INFO_V1(skgen_require_attachable);
 
 /*
  * Citus will not send a function to the workers once the transaction has used
@@ -81,6 +84,9 @@ citus_commit_atomically(const Keyspace *keyspace)
 			errhint("Count in a table that is colocated with the numbered rows."));
 	coordinate();
 	use_two_phases();
+
+	/* The workers commit as soon as we have, whatever synchronous_commit says. */
+	ForceSyncCommit();
 }
 
 /*
@@ -90,36 +96,40 @@ citus_commit_atomically(const Keyspace *keyspace)
 void
 citus_require_local_rows(const Keyspace *keyspace, const char *action)
 {
-	const char *table;
-
 	if (!this_node().in_cluster)
 		return;
 	local_partitions_require_coordinator(psprintf("%s a keyspace", action));
 
-	table = helper_call(helper_superuser(), "citus_table_using(%s)",
-						quote_literal_cstr(keyspace->name));
-	if (table != NULL)
-		ereport(
-			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("cannot %s keyspace \"%s\"", action, keyspace->name),
-			errdetail(
-				"Table %s stores its keys on other nodes, where a row can become visible after later ones.",
-				table),
-			errhint(
-				"Keep such a table local to the coordinator, with a keyspace of its own."));
+	if (!helper_test(helper_superuser(), "stays_on_coordinator(%s::text, %s)",
+					 quote_literal_cstr(keyspace->name),
+					 local_partitions_follow_groups(keyspace) ? "true" : "false"))
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cannot %s keyspace \"%s\"", action, keyspace->name),
+				errdetail("Its keys may be stored on Citus workers, where a row can become visible after later ones."),
+				errhint("Keep the table local, and give its key column a default from a keyspace of its own."));
+}
+
+/* The quoted name of the Citus table whose rows this one has only some of, or NULL. */
+static const char *
+table_beyond(Oid table)
+{
+	if (this_node().role == NODE_WITHOUT_CITUS)
+		return NULL;
+	return helper_call(helper_superuser(), "citus_table_beyond(%u::oid::regclass)", table);
+}
+
+Datum
+skgen_is_citus_table(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(table_beyond(PG_GETARG_OID(0)) != NULL);
 }
 
 /* For work that reads a table's own heap, and must find every row there. */
 void
 citus_require_whole_table(Oid table, const char *action)
 {
-	const char *whole;
+	const char *whole = table_beyond(table);
 
-	if (!this_node().in_cluster)
-		return;
-
-	whole =
-		helper_call(helper_superuser(), "citus_table_beyond(%u::oid::regclass)", table);
 	if (whole != NULL)
 		ereport(
 			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
@@ -127,4 +137,11 @@ citus_require_whole_table(Oid table, const char *action)
 			errdetail("Its rows are in shards, and a trigger sees only one of them."),
 			errhint(
 				"Use a default of skgen_next() or skgen_number() instead, or keep the table local."));
+}
+
+Datum
+skgen_require_attachable(PG_FUNCTION_ARGS)
+{
+	citus_require_whole_table(PG_GETARG_OID(0), "put an attachment on");
+	PG_RETURN_VOID();
 }

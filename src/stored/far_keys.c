@@ -199,6 +199,9 @@ far_keys_settle_ended(void)
 	if (likely(!has_news) || open_statements > 0)
 		return;
 
+	/* Telling another Citus node runs a statement, which would come back here. */
+	has_news = false;
+
 	/* The deferred ones stay at the head of the list. */
 	for (node = all.head.prev; node != &all.head;)
 	{
@@ -215,12 +218,12 @@ far_keys_settle_ended(void)
 	}
 	while ((node = node->next) != &all.head)
 		dlist_container(FarKeys, in_all, node)->is_deferred = true;
-	has_news = false;
 }
 
 void
 far_keys_settle_all(void)
 {
+	has_news = false;
 	while (!dlist_is_empty(&all))
 	{
 		FarKeys *far = dlist_head_element(FarKeys, in_all, &all);

@@ -11,6 +11,7 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 
+#include "citus/citus.h"
 #include "columns/defaults.h"
 #include "stored/far_keys.h"
 #include "stored/key_values.h"
@@ -26,6 +27,7 @@ typedef struct NoteSite
 	bool counts;
 	DrawState draw;
 	Claim *claim; /* the last one used */
+	bool is_remote; /* another Citus node draws from its partition */
 	bool has_far_keys;
 } NoteSite;
 
@@ -114,6 +116,7 @@ claim_for(NoteSite *site, int64 key)
 		return claim;
 	if (!layout_locate(&site->draw.handle.keyspace->layout, key, &partition))
 		return NULL;
+	site->is_remote = citus_partition_is_remote(site->keyspace, partition);
 	return site->claim = draw_take_claim(&site->draw, partition);
 }
 
@@ -133,12 +136,16 @@ note_key(FunctionCallInfo fcinfo, NoteSite *site, int64 key)
 
 	/* An offset that covers it will commit with this transaction, or has before. */
 	nth = key - claim->range.first_key + 1;
-	if (nth <= claim->needed || nth <= counter_committed(claim->counter))
+	if (site->is_remote ? citus_key_is_covered(site->keyspace, claim->partition, key)
+						: nth <= claim->needed || nth <= counter_committed(claim->counter))
 		return;
 
-	/* The reserved keys are at most a block, and others may draw them at any time. */
+	/*
+	 * The reserved keys are at most a block, and others may draw them at any time.
+	 * Another node is told only of a statement's highest key.
+	 */
 	used = counter_used(claim->counter);
-	if (nth - 1 <= used || nth <= counter_reserved(claim->counter))
+	if (!site->is_remote && (nth - 1 <= used || nth <= counter_reserved(claim->counter)))
 		draw_stored_key(&site->draw, claim, nth);
 	else if (!is_stray(tail_of(claim->range, type_ceiling(site->column.type)), nth,
 					   used))

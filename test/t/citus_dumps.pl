@@ -54,18 +54,13 @@ sub empty_cluster
 		'SET client_min_messages = warning; DROP TABLE orders, tenants, items; DROP EXTENSION skgen');
 }
 
-restore();
-$coordinator->sql($DISTRIBUTE);
-judge('restored, then distributed');
-empty_cluster();
-
-restore('--jobs=3');
-judge('restored in parallel');
-empty_cluster();
-
-restore('--single-transaction');
-judge('restored in one transaction');
-empty_cluster();
+for my $option (qw(--jobs=1 --jobs=3 --single-transaction))
+{
+	restore($option);
+	$coordinator->sql($DISTRIBUTE);
+	judge("restored with $option");
+	empty_cluster();
+}
 
 restore('--section=pre-data');
 $coordinator->sql($DISTRIBUTE);
@@ -106,6 +101,7 @@ $coordinator->sql(
 	q{CREATE TABLE more (tenant integer, id bigserial); SELECT skgen_adopt('more');
 	  CREATE EXTENSION citus});
 ($new, $worker) = ($late, $late->add_worker);
+$coordinator->sql($DISTRIBUTE);
 judge('Citus installed after the restore');
 is($worker->sql(q{SELECT skgen_next('public.more_id_seq')}), 1_000_000_000_000_001,
 	'... or after an adoption');

@@ -23,7 +23,7 @@ $coordinator->sql(
 	  SELECT create_distributed_table('late', 'tenant')});
 like(
 	$coordinator->error_of("$UNSAFE SELECT skgen_attach('late', 'id', 'fixed')"),
-	qr/55000: cannot attach a keyspace to Citus table/,
+	qr/55000: cannot put an attachment on Citus table/,
 	'a distributed table cannot be attached');
 
 $coordinator->sql("$UNSAFE SELECT create_distributed_table('$_', 'tenant')") for qw(early lines);

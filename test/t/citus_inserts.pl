@@ -131,9 +131,9 @@ $coordinator->sql(
 	q{CREATE TABLE products (code text PRIMARY KEY, key bigint DEFAULT skgen_next('plain'));
 	  SELECT create_distributed_table('products', 'code');
 	  INSERT INTO products VALUES ('known', 3)});
-is($cluster->on_each(q{SELECT skgen_map('products', 'known'::text)}),
+is($cluster->on_each(q{SELECT skgen_map('products', 'key', 'known'::text)}),
 	'3 3 3', 'skgen_map finds a row from every node');
-my $mapped = $worker->sql(q{SELECT skgen_map('products', 'new'::text)});
+my $mapped = $worker->sql(q{SELECT skgen_map('products', 'key', 'new'::text)});
 is($coordinator->sql(q{SELECT key FROM products WHERE code = 'new'}),
 	$mapped, '... and stores a new one in its shard');
 

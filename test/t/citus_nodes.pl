@@ -46,7 +46,6 @@ $cluster->await_load;
 $cluster->no_repeats($oracle, 'after removing a node');
 is($cluster->stop_load, '', 'no insert failed');
 
-$second->sql('SELECT 1');
 $cluster->add_worker($second);
 $second->sql('INSERT INTO orders (tenant) VALUES (1)');
 is(partitions_used(), '0 1 2 3 4', 'a node that comes back has a new partition');

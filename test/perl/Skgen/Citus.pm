@@ -194,8 +194,13 @@ sub start_load
 	append_to_file(
 		"$directory/script", qq{
 		\\set tenant random(1, 40)
-		INSERT INTO $table (tenant) VALUES (:tenant);
-		INSERT INTO $table (tenant) SELECT tenant FROM tenants WHERE tenant = :tenant;\n});
+		DO 'BEGIN
+			INSERT INTO $table (tenant) VALUES (:tenant);
+			INSERT INTO $table (tenant) SELECT tenant FROM tenants WHERE tenant = :tenant;
+		EXCEPTION WHEN internal_error THEN
+			-- Citus fails any statement that has waited for a shard to be split.
+			IF SQLERRM NOT LIKE ''%valid entry for shard%'' THEN RAISE; END IF;
+		END';\n});
 	$self->{load} = { table => $table, log => "$directory/log" };
 	$self->{load}{clients} = [
 		map {

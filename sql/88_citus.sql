@@ -255,8 +255,9 @@ COMMENT ON FUNCTION skgen_catalog.ask_workers(text) IS 'each Citus worker''s ans
 CREATE FUNCTION skgen_catalog.drawn_on_workers(keyspace text) RETURNS boolean
     LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     SELECT 't' IN (SELECT skgen_catalog.ask_workers(format(
-        'SELECT EXISTS (SELECT FROM skgen_catalog.keyspaces JOIN skgen_catalog.offsets USING (run_id)
-                        WHERE keyspace = %L AND drawn)', keyspace)))
+        'SELECT EXISTS (SELECT FROM skgen_catalog.keyspaces WHERE keyspace = %L AND run_id IN (
+             SELECT run_id FROM skgen_catalog.offsets WHERE drawn
+             UNION ALL SELECT run_id FROM skgen_catalog.reservations))', keyspace)))
 $$;
 COMMENT ON FUNCTION skgen_catalog.drawn_on_workers(text) IS 'has a Citus worker drawn from a keyspace?';
 

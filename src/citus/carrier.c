@@ -216,6 +216,14 @@ carrier_send_new(const Keyspace *keyspace)
 	make_pending(keyspace->name)->creator = GetUserId();
 }
 
+bool
+carrier_is_new(const char *name)
+{
+	const Pending *entry = pending != NULL ? hash_search(pending, name, HASH_FIND, NULL) : NULL;
+
+	return entry != NULL && OidIsValid(entry->creator) && carrier_is_uncommitted(name);
+}
+
 static void
 bring_up_to_date(const char *name, Oid creator)
 {

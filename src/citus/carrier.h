@@ -19,6 +19,7 @@ extern char *carrier_name(const char *keyspace);
 extern Oid carrier_find(const char *function);
 extern void carrier_copy_rights(const char *name, RightsDirection direction,
 								bool is_new);
+extern bool carrier_is_new(const char *name);
 extern bool carrier_is_uncommitted(const char *name);
 
 extern void carrier_send(const Keyspace *keyspace);

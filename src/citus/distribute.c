@@ -139,7 +139,7 @@ on_discarding(const Keyspace *keyspace)
 static bool
 was_used_on_workers(const Keyspace *keyspace)
 {
-	return has_copies(keyspace) &&
+	return has_copies(keyspace) && !carrier_is_new(keyspace->name) &&
 		   helper_test(helper_superuser(), "drawn_on_workers(%s::text)",
 					   quote_literal_cstr(keyspace->name));
 }

@@ -11,7 +11,7 @@ my $PARTITION = 1_000_000_000_000_000;
 
 $cluster->create_tenants;
 $coordinator->sql(
-	'CREATE ROLE maker LOGIN; CREATE ROLE app LOGIN;
+	'CREATE ROLE maker LOGIN; CREATE ROLE app LOGIN; CREATE ROLE admin LOGIN SUPERUSER;
 	 GRANT CREATE ON SCHEMA public TO maker; GRANT SELECT ON tenants TO PUBLIC');
 
 sub creation
@@ -81,7 +81,7 @@ cmp_ok(next_on($coordinator, 'late'), '>', $highest,
 fill('late');
 keys_differ('late', '... on every node');
 
-for my $user (qw(maker postgres))
+for my $user (qw(maker admin))
 {
 	$coordinator->sql(
 		'BEGIN;'

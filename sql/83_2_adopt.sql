@@ -116,7 +116,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
           AND NOT (classid = 'pg_attrdef'::regclass AND objid IN (SELECT default_id FROM moving WHERE default_id IS NOT NULL))
         UNION ALL
         SELECT 9, '55000', format('Citus cannot drop the identity of table %s', tbl),
-               'Call undistribute_table(), adopt the column, and distribute the table again.'
+               'Copy the rows into a new table, and adopt its column before you distribute it.'
         FROM moving WHERE identity IS NOT NULL AND skgen_catalog.is_citus_table(tbl)
     ) AS obstacle (precedence, state, reason, hint)
     ORDER BY precedence, reason

@@ -153,10 +153,9 @@ CREATE FUNCTION skgen_catalog.write_carrier(carrier_name text, description text)
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     carrier text := format('skgen_citus.%I()', carrier_name);
-    was_sent boolean;
     body text;
 BEGIN
-    SELECT true, f.prosrc INTO was_sent, body
+    SELECT f.prosrc INTO body
     FROM pg_proc AS f JOIN pg_dist_object AS o ON (o.classid, o.objid) = (f.tableoid, f.oid)
     WHERE f.oid = to_regprocedure(carrier);
 
@@ -164,11 +163,11 @@ BEGIN
         EXECUTE format('CREATE OR REPLACE FUNCTION %s RETURNS void LANGUAGE sql AS %L',
                        carrier, description);
     END IF;
-    RETURN was_sent IS NULL;
+    RETURN body IS NULL OR body LIKE E'%\n-- dropped';
 END
 $$;
 COMMENT ON FUNCTION skgen_catalog.write_carrier(text, text) IS
-    'sends the description of a keyspace to the Citus workers; true if it is the first';
+    'sends the description of a keyspace to the Citus workers; true if they had no copy';
 
 CREATE FUNCTION skgen_catalog.remember_worker() RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$

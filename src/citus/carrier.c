@@ -13,7 +13,6 @@
 #include "access/htup_details.h"
 #include "access/xact.h"
 #include "catalog/namespace.h"
-#include "catalog/pg_authid.h"
 #include "catalog/pg_namespace.h"
 #include "catalog/pg_proc.h"
 #include "miscadmin.h"
@@ -125,7 +124,7 @@ begin_sending(void)
 	return nest_level;
 }
 
-/* True if the workers had no such carrier. */
+/* True if the workers had no copy. */
 static bool
 write_carrier(const char *name, const char *description)
 {
@@ -164,29 +163,6 @@ carrier_send_with_key(const Keyspace *keyspace, int64 key)
 	AtEOXact_GUC(true, nest_level);
 }
 
-/* Have the workers drop their copies, offsets and all. */
-void
-carrier_withdraw(const char *name)
-{
-	int nest_level;
-
-	if (!OidIsValid(carrier_find(carrier_name(name))))
-		return;
-
-	/* A dump from a cluster brings carriers to servers without Citus, too. */
-	if (this_node().role != NODE_COORDINATOR)
-	{
-		helper_call(BOOTSTRAP_SUPERUSERID, "drop_carrier(%s::text)",
-					quote_literal_cstr(carrier_name(name)));
-		return;
-	}
-	nest_level = begin_sending();
-	write_carrier(name, description_write_dropped(name));
-	helper_call(helper_superuser(), "drop_carrier(%s::text)",
-				quote_literal_cstr(carrier_name(name)));
-	AtEOXact_GUC(true, nest_level);
-}
-
 static Pending *
 make_pending(const char *name)
 {
@@ -206,6 +182,37 @@ make_pending(const char *name)
 	if (!found)
 		entry->creator = InvalidOid;
 	return entry;
+}
+
+/*
+ * Have the workers drop their copies, offsets and all.  The carrier stays for a
+ * keyspace that may take this one's place, as a restore's GRANT may yet name it.
+ */
+void
+carrier_withdraw(const char *name)
+{
+	int nest_level;
+
+	if (!OidIsValid(carrier_find(carrier_name(name))))
+		return;
+	nest_level = begin_sending();
+	write_carrier(name, description_write_dropped(name));
+	AtEOXact_GUC(true, nest_level);
+	make_pending(name);
+}
+
+/* A dump from a cluster brings carriers to servers without Citus, too. */
+void
+carrier_drop(const char *name)
+{
+	const char *function = carrier_name(name);
+	int nest_level;
+
+	if (!OidIsValid(carrier_find(function)))
+		return;
+	nest_level = this_node().role == NODE_COORDINATOR ? begin_sending() : NewGUCNestLevel();
+	helper_call(helper_superuser(), "drop_carrier(%s::text)", quote_literal_cstr(function));
+	AtEOXact_GUC(true, nest_level);
 }
 
 /* Like carrier_send(), for a keyspace that this transaction has created. */
@@ -232,7 +239,10 @@ bring_up_to_date(const char *name, Oid creator)
 	wait_for_turn();
 	keyspace = keyspace_find(name);
 	if (keyspace == NULL || !local_partitions_follow_groups(keyspace))
+	{
+		carrier_drop(name);
 		return;
+	}
 
 	/* Until now, the workers could not report the keys that they stored. */
 	if (OidIsValid(creator) && keyspace->kind == KIND_ADOPTED)

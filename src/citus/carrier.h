@@ -28,6 +28,7 @@ extern void carrier_send_with_key(const Keyspace *keyspace, int64 key);
 extern void carrier_send_at_commit(const char *name);
 extern void carrier_send_all_at_commit(void);
 extern void carrier_withdraw(const char *name);
+extern void carrier_drop(const char *name);
 
 extern void carrier_init(void);
 

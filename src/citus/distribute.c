@@ -95,11 +95,11 @@ on_changing(const char *name, const char *action)
 static void
 on_changed(const Keyspace *before, const Keyspace *after)
 {
-	if (!has_copies(after))
-		return;
-	if (before == NULL)
+	if (after == NULL && !local_partitions_on_worker())
+		carrier_drop(before->name);
+	else if (has_copies(after) && before == NULL)
 		carrier_send_new(after);
-	else
+	else if (has_copies(after))
 		carrier_send(after);
 }
 
@@ -132,7 +132,7 @@ on_run_ending(const Keyspace *keyspace)
 static void
 on_discarding(const Keyspace *keyspace)
 {
-	if (!local_partitions_on_worker())
+	if (this_node().role == NODE_COORDINATOR)
 		carrier_withdraw(keyspace->name);
 }
 
@@ -214,7 +214,7 @@ citus_init(void)
 		.offset_arrived = on_offset_arrived,
 		.reserved = on_reserved,
 	};
-	static const KeyspaceListener without_citus = {.discarding = on_discarding};
+	static const KeyspaceListener without_citus = {.changed = on_changed};
 
 	if (node_has_citus_library())
 	{

@@ -6,6 +6,7 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "catalog/pg_authid.h"
 #include "catalog/pg_namespace.h"
 #include "executor/spi.h"
 #include "miscadmin.h"
@@ -15,15 +16,19 @@
 #include "utils/syscache.h"
 
 #include "citus/helpers.h"
+#include "draw/node.h"
 
 /* Citus's owner, as whom its nodes connect to one another for their own work. */
 Oid
 helper_superuser(void)
 {
 	Oid table = get_relname_relid("pg_dist_node", PG_CATALOG_NAMESPACE);
-	HeapTuple row = SearchSysCache1(RELOID, ObjectIdGetDatum(table));
+	HeapTuple row;
 	Oid owner;
 
+	if (this_node().role == NODE_WITHOUT_CITUS)
+		return BOOTSTRAP_SUPERUSERID;
+	row = SearchSysCache1(RELOID, ObjectIdGetDatum(table));
 	if (!HeapTupleIsValid(row))
 		elog(ERROR, "cache lookup failed for relation %u", table);
 	owner = ((Form_pg_class) GETSTRUCT(row))->relowner;

@@ -79,6 +79,17 @@ progress_of(const Keyspace *keyspace, int64 partition)
 	return progress;
 }
 
+/* How many of a partition's keys no crash or rollback could bring back. */
+static int64
+surely_used(const Keyspace *keyspace, int64 partition)
+{
+	RunKey run = claims_run_key(keyspace->run_id);
+	CounterMarks marks = {0};
+
+	counters_peek_marks(&run, partition, &marks);
+	return Max(marks.reserved, offsets_largest_visible(keyspace->run_id, partition, NULL));
+}
+
 /*
  * Another node's request: see that a key is never drawn.  If that takes a move,
  * go a margin further.  Returns an Answer, or NULL if the keyspace or the
@@ -113,8 +124,11 @@ skgen_pass_key(PG_FUNCTION_ARGS)
 		last_key = key + Min(margin, range_last_key(progress.range) - key);
 	}
 
-	/* Even if it is there already, whoever moved it may never commit. */
-	positions_pass_here(keyspace->name, last_key);
+	/* Most keys were drawn here, and finding that out takes no lock. */
+	if (partition != this_node().group ||
+		last_key - progress.range.first_key >= surely_used(keyspace, partition) ||
+		last_key - progress.range.first_key >= progress.used)
+		positions_pass_here(keyspace->name, last_key);
 	PG_RETURN_TEXT_P(cstring_to_text(
 		psprintf(ANSWER_FORMAT, (long long) last_key,
 				 (unsigned long long) pg_atomic_read_u64(move_count(keyspace)))));

@@ -100,12 +100,14 @@ update_copy(Description described)
 			history_add(present, lfirst(cell));
 	}
 
+	/* It can only have grown, so those who are drawing need not be waited for. */
+	keyspace_lock(present, SettingsLock);
 	copy = *present;
 	copy.run = wanted->run;
 	copy.layout.key_bits = wanted->layout.key_bits;
 	copy.block_size = wanted->block_size;
 	copy.kind = wanted->kind;
-	keyspace_change(&copy);
+	keyspace_store(&copy);
 	carrier_copy_rights(name, FROM_CARRIER, is_new);
 	helper_call(helper_superuser(), "remember_worker()");
 

@@ -63,6 +63,8 @@ $coordinator->sql(
 is(may_draw('maker', $ODD), 'yes yes', 'an owner who is no superuser distributes');
 is(may_draw('app', $ODD), 'yes yes', 'a grant reaches the worker');
 is(may_draw('other', $ODD), 'no no', '... and no one else gains');
+$coordinator->sql("SELECT skgen_reset('$ODD')");
+is(may_draw('app', $ODD), 'yes yes', '... and it outlasts a reset');
 like($coordinator->error_of(q{SELECT skgen_distribute('open')}, user => 'app'),
 	qr/42501/, 'it takes the owner');
 like(

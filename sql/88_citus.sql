@@ -291,15 +291,11 @@ END
 $$;
 COMMENT ON FUNCTION skgen_catalog.highest_group() IS 'the highest group that a Citus node has had';
 
-CREATE FUNCTION skgen_catalog.sync_citus_tables(keyspace text) RETURNS void
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    PERFORM @extschema@.skgen_sync(c.keyspace, c.tbl, c.key_column::text)
-    FROM skgen_catalog.columns_with_keys($1) AS c JOIN pg_dist_partition ON logicalrelid = c.tbl;
-END
+CREATE FUNCTION skgen_catalog.fills_citus_table(keyspace text) RETURNS boolean
+    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT EXISTS (SELECT FROM skgen_catalog.columns_with_keys($1) WHERE skgen_catalog.is_citus_table(tbl))
 $$;
-COMMENT ON FUNCTION skgen_catalog.sync_citus_tables(text) IS
-    'skgen_sync on each of a keyspace''s columns that are in Citus tables';
+COMMENT ON FUNCTION skgen_catalog.fills_citus_table(text) IS 'is one of a keyspace''s columns in a Citus table?';
 
 -- A dump of the coordinator must say how far the workers have got, since the
 -- nodes of the next cluster will have the same groups.

@@ -23,6 +23,8 @@
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 
+#include "catalog/declaration.h"
+#include "catalog/listeners.h"
 #include "citus/carrier.h"
 #include "citus/citus.h"
 #include "citus/description.h"
@@ -36,7 +38,7 @@
 typedef struct Pending
 {
 	char name[NAMEDATALEN];
-	Oid creator; /* who created the keyspace, if this transaction did */
+	bool is_new; /* this transaction has created the keyspace */
 } Pending;
 
 /* These last until the transaction ends. */
@@ -180,7 +182,7 @@ make_pending(const char *name)
 	}
 	entry = hash_search(pending, name, HASH_ENTER, &found);
 	if (!found)
-		entry->creator = InvalidOid;
+		entry->is_new = false;
 	return entry;
 }
 
@@ -208,7 +210,8 @@ carrier_drop(const char *name)
 	const char *function = carrier_name(name);
 	int nest_level;
 
-	if (!OidIsValid(carrier_find(function)))
+	/* A restore has statements of its own for the carrier. */
+	if (is_restoring() || !OidIsValid(carrier_find(function)))
 		return;
 	nest_level = this_node().role == NODE_COORDINATOR ? begin_sending() : NewGUCNestLevel();
 	helper_call(helper_superuser(), "drop_carrier(%s::text)", quote_literal_cstr(function));
@@ -220,7 +223,7 @@ void
 carrier_send_new(const Keyspace *keyspace)
 {
 	carrier_send(keyspace);
-	make_pending(keyspace->name)->creator = GetUserId();
+	make_pending(keyspace->name)->is_new = true;
 }
 
 bool
@@ -228,11 +231,11 @@ carrier_is_new(const char *name)
 {
 	const Pending *entry = pending != NULL ? hash_search(pending, name, HASH_FIND, NULL) : NULL;
 
-	return entry != NULL && OidIsValid(entry->creator) && carrier_is_uncommitted(name);
+	return entry != NULL && entry->is_new && carrier_is_uncommitted(name);
 }
 
 static void
-bring_up_to_date(const char *name, Oid creator)
+bring_up_to_date(const char *name, bool is_new)
 {
 	const Keyspace *keyspace;
 
@@ -245,8 +248,9 @@ bring_up_to_date(const char *name, Oid creator)
 	}
 
 	/* Until now, the workers could not report the keys that they stored. */
-	if (OidIsValid(creator) && keyspace->kind == KIND_ADOPTED)
-		helper_call(creator, "sync_citus_tables(%s::text)", quote_literal_cstr(name));
+	if (is_new && keyspace->kind == KIND_ADOPTED &&
+		helper_test(helper_superuser(), "fills_citus_table(%s::text)", quote_literal_cstr(name)))
+		NOTIFY_LISTENERS(ranges_added, keyspace);
 	carrier_send(keyspace);
 }
 
@@ -254,7 +258,7 @@ void
 carrier_send_at_commit(const char *name)
 {
 	if (is_committing)
-		bring_up_to_date(name, InvalidOid);
+		bring_up_to_date(name, false);
 	else
 		make_pending(name);
 }
@@ -285,7 +289,7 @@ send_pending(void)
 	/* Syncing a keyspace makes no other one pending, so the scan misses none. */
 	hash_seq_init(&scan, pending);
 	while ((entry = hash_seq_search(&scan)) != NULL)
-		bring_up_to_date(entry->name, entry->creator);
+		bring_up_to_date(entry->name, entry->is_new);
 }
 
 /* Callbacks run latest first, so this precedes Citus's, which commits the workers. */

@@ -118,10 +118,16 @@ table_beyond(Oid table)
 	return helper_call(helper_superuser(), "citus_table_beyond(%u::oid::regclass)", table);
 }
 
+bool
+citus_has_table(Oid table)
+{
+	return table_beyond(table) != NULL;
+}
+
 Datum
 skgen_is_citus_table(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_BOOL(table_beyond(PG_GETARG_OID(0)) != NULL);
+	PG_RETURN_BOOL(citus_has_table(PG_GETARG_OID(0)));
 }
 
 /* For work that reads a table's own heap, and must find every row there. */

@@ -18,6 +18,7 @@
 #include "utils/snapmgr.h"
 
 #include "catalog/tables.h"
+#include "citus/citus.h"
 #include "draw/local_partitions.h"
 #include "stored/key_scan.h"
 #include "stored/key_values.h"
@@ -314,11 +315,15 @@ owner_may_read(const KeyColumn *column)
 static void
 sync_as_owner(DrawState *draw, const KeyColumn *column)
 {
+	Oid reader = table_owner_if_exists(column->table);
 	Oid user;
 	int security_context;
 
+	/* Citus would log in as the owner, beside the connections that hold our locks. */
 	GetUserIdAndSecContext(&user, &security_context);
-	SetUserIdAndSecContext(table_owner_if_exists(column->table),
+	if (has_privs_of_role(user, reader) && citus_has_table(column->table))
+		reader = user;
+	SetUserIdAndSecContext(reader,
 						   security_context | SECURITY_LOCAL_USERID_CHANGE |
 							   SECURITY_RESTRICTED_OPERATION);
 	sync_column(draw, column->table, column->number, SYNC_BUT_STRAYS);

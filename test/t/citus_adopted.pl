@@ -88,7 +88,7 @@ for my $user (qw(maker admin))
 		  . creation("by_$user", 'bigserial')
 		  . distribution("by_$user")
 		  . "SELECT skgen_adopt('by_$user');
-			 INSERT INTO by_$user VALUES (1, 7), (2, $PARTITION + 7); COMMIT",
+			 INSERT INTO by_$user VALUES (1, 7), (2, $PARTITION + 7), (3, $PARTITION); COMMIT",
 		user => $user);
 	is( join(' ', map { next_on($_, "by_$user") } $coordinator, $first),
 		join(' ', 8, $PARTITION + 8),
@@ -103,7 +103,8 @@ $coordinator->sql(
 	 SELECT skgen_adopt_schema('shop');
 	 CREATE TABLE shop.parted_none PARTITION OF shop.parted FOR VALUES IN (0);"
 	  . creation('listed', 'bigserial')
-	  . "SELECT create_reference_table('listed'); SELECT skgen_adopt('listed')");
+	  . "CREATE ROLE absent; ALTER TABLE listed OWNER TO absent;
+		 SELECT create_reference_table('listed'); SELECT skgen_adopt('listed')");
 for my $table (qw(shop.sharded shop.parted listed))
 {
 	fill($table);
@@ -162,6 +163,7 @@ like($coordinator->error_of("INSERT INTO early VALUES (2, 900000000, 'bad')"), q
 	'a row is rejected');
 $coordinator->sql("INSERT INTO early VALUES (2, $PARTITION)");
 is(next_on($coordinator, 'early'), $next, 'neither it nor a sentinel moves the partition');
+$coordinator->sql("DELETE FROM early WHERE id = $PARTITION");
 
 $coordinator->sql("INSERT INTO early VALUES (2, 3 * $PARTITION + 40)");
 my $third = $cluster->add_worker;

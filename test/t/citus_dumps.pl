@@ -66,6 +66,13 @@ restore('--section=pre-data');
 $coordinator->sql($DISTRIBUTE);
 restore('--section=data', '--section=post-data');
 judge('distributed between schema and data');
+
+# Citus itself cannot be dropped, and is left out.
+append_to_file("$dump.list",
+	$coordinator->client(qw(pg_restore --list), $dump) =~ s/^.*EXTENSION (- )?citus.*$//mgr);
+restore('--clean', "--use-list=$dump.list");
+$coordinator->sql($DISTRIBUTE);
+judge('restored with --clean');
 empty_cluster();
 
 # The target's own migrations have made the keyspaces.
@@ -92,8 +99,6 @@ $new->stop;
 my $late = Skgen::Citus->launch('late', workers => 0, empty => 1, unlisted => 1);
 ($coordinator) = $late->nodes;
 $coordinator->sql('DROP EXTENSION citus');
-append_to_file("$dump.list",
-	$coordinator->client(qw(pg_restore --list), $dump) =~ s/^.*EXTENSION (- )?citus.*$//mgr);
 restore("--use-list=$dump.list");
 like($coordinator->error_of(q{SELECT skgen_distribute('orders')}),
 	qr/55000: .* without Citus/, 'skgen_distribute takes Citus');

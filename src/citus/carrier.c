@@ -213,8 +213,10 @@ carrier_drop(const char *name)
 	/* A restore has statements of its own for the carrier. */
 	if (is_restoring() || !OidIsValid(carrier_find(function)))
 		return;
-	nest_level = this_node().role == NODE_COORDINATOR ? begin_sending() : NewGUCNestLevel();
-	helper_call(helper_superuser(), "drop_carrier(%s::text)", quote_literal_cstr(function));
+	nest_level =
+		this_node().role == NODE_COORDINATOR ? begin_sending() : NewGUCNestLevel();
+	helper_call(helper_superuser(), "drop_carrier(%s::text)",
+				quote_literal_cstr(function));
 	AtEOXact_GUC(true, nest_level);
 }
 
@@ -229,7 +231,8 @@ carrier_send_new(const Keyspace *keyspace)
 bool
 carrier_is_new(const char *name)
 {
-	const Pending *entry = pending != NULL ? hash_search(pending, name, HASH_FIND, NULL) : NULL;
+	const Pending *entry =
+		pending != NULL ? hash_search(pending, name, HASH_FIND, NULL) : NULL;
 
 	return entry != NULL && entry->is_new && carrier_is_uncommitted(name);
 }
@@ -249,7 +252,8 @@ bring_up_to_date(const char *name, bool is_new)
 
 	/* Until now, the workers could not report the keys that they stored. */
 	if (is_new && keyspace->kind == KIND_ADOPTED &&
-		helper_test(helper_superuser(), "fills_citus_table(%s::text)", quote_literal_cstr(name)))
+		helper_test(helper_superuser(), "fills_citus_table(%s::text)",
+					quote_literal_cstr(name)))
 		NOTIFY_LISTENERS(ranges_added, keyspace);
 	carrier_send(keyspace);
 }

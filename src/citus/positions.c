@@ -87,7 +87,8 @@ surely_used(const Keyspace *keyspace, int64 partition)
 	CounterMarks marks = {0};
 
 	counters_peek_marks(&run, partition, &marks);
-	return Max(marks.reserved, offsets_largest_visible(keyspace->run_id, partition, NULL));
+	return Max(marks.reserved,
+			   offsets_largest_visible(keyspace->run_id, partition, NULL));
 }
 
 /*

@@ -100,7 +100,8 @@ citus_partition_is_remote(const Keyspace *keyspace, int64 partition)
 	return local_partitions_follow_groups(keyspace) && partition != this_node().group;
 }
 
-/* Call for each key of a remote partition that is stored.  False if it needs a report. */
+/* Call for each key of a remote partition that is stored.  False if it needs a report.
+ */
 bool
 citus_key_is_covered(const Keyspace *keyspace, int64 partition, int64 key)
 {

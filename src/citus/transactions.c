@@ -103,10 +103,13 @@ citus_require_local_rows(const Keyspace *keyspace, const char *action)
 	if (!helper_test(helper_superuser(), "stays_on_coordinator(%s::text, %s)",
 					 quote_literal_cstr(keyspace->name),
 					 local_partitions_follow_groups(keyspace) ? "true" : "false"))
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("cannot %s keyspace \"%s\"", action, keyspace->name),
-				errdetail("Its keys may be stored on Citus workers, where a row can become visible after later ones."),
-				errhint("Keep the table local, and give its key column a default from a keyspace of its own."));
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("cannot %s keyspace \"%s\"", action, keyspace->name),
+			errdetail(
+				"Its keys may be stored on Citus workers, where a row can become visible after later ones."),
+			errhint(
+				"Keep the table local, and give its key column a default from a keyspace of its own."));
 }
 
 /* The quoted name of the Citus table whose rows this one has only some of, or NULL. */
@@ -115,7 +118,8 @@ table_beyond(Oid table)
 {
 	if (this_node().role == NODE_WITHOUT_CITUS)
 		return NULL;
-	return helper_call(helper_superuser(), "citus_table_beyond(%u::oid::regclass)", table);
+	return helper_call(helper_superuser(), "citus_table_beyond(%u::oid::regclass)",
+					   table);
 }
 
 bool

@@ -26,7 +26,7 @@ typedef struct NoteSite
 	uint64 generation;
 	bool counts;
 	DrawState draw;
-	Claim *claim; /* the last one used */
+	Claim *claim;	/* the last one used */
 	bool is_remote; /* another Citus node draws from its partition */
 	bool has_far_keys;
 } NoteSite;
@@ -136,8 +136,9 @@ note_key(FunctionCallInfo fcinfo, NoteSite *site, int64 key)
 
 	/* An offset that covers it will commit with this transaction, or has before. */
 	nth = key - claim->range.first_key + 1;
-	if (site->is_remote ? citus_key_is_covered(site->keyspace, claim->partition, key)
-						: nth <= claim->needed || nth <= counter_committed(claim->counter))
+	if (site->is_remote
+			? citus_key_is_covered(site->keyspace, claim->partition, key)
+			: nth <= claim->needed || nth <= counter_committed(claim->counter))
 		return;
 
 	/*
@@ -145,7 +146,8 @@ note_key(FunctionCallInfo fcinfo, NoteSite *site, int64 key)
 	 * Another node is told only of a statement's highest key.
 	 */
 	used = counter_used(claim->counter);
-	if (!site->is_remote && (nth - 1 <= used || nth <= counter_reserved(claim->counter)))
+	if (!site->is_remote &&
+		(nth - 1 <= used || nth <= counter_reserved(claim->counter)))
 		draw_stored_key(&site->draw, claim, nth);
 	else if (!is_stray(tail_of(claim->range, type_ceiling(site->column.type)), nth,
 					   used))

@@ -323,9 +323,8 @@ sync_as_owner(DrawState *draw, const KeyColumn *column)
 	GetUserIdAndSecContext(&user, &security_context);
 	if (has_privs_of_role(user, reader) && citus_has_table(column->table))
 		reader = user;
-	SetUserIdAndSecContext(reader,
-						   security_context | SECURITY_LOCAL_USERID_CHANGE |
-							   SECURITY_RESTRICTED_OPERATION);
+	SetUserIdAndSecContext(reader, security_context | SECURITY_LOCAL_USERID_CHANGE |
+									   SECURITY_RESTRICTED_OPERATION);
 	sync_column(draw, column->table, column->number, SYNC_BUT_STRAYS);
 	SetUserIdAndSecContext(user, security_context);
 }

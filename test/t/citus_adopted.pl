@@ -104,7 +104,7 @@ $coordinator->sql(
 	 CREATE TABLE shop.parted_none PARTITION OF shop.parted FOR VALUES IN (0);"
 	  . creation('listed', 'bigserial')
 	  . "CREATE ROLE absent; ALTER TABLE listed OWNER TO absent;
-		 SELECT create_reference_table('listed'); SELECT skgen_adopt('listed'); ALTER ROLE absent LOGIN");
+		 SELECT create_reference_table('listed'); SELECT skgen_adopt('listed'); ALTER TABLE listed OWNER TO maker");
 for my $table (qw(shop.sharded shop.parted listed))
 {
 	fill($table);

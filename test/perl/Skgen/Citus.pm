@@ -196,7 +196,7 @@ sub start_load
 		\\set tenant random(1, 40)
 		DO 'BEGIN
 			INSERT INTO $table (tenant) VALUES (:tenant);
-			INSERT INTO $table (tenant) SELECT tenant FROM tenants WHERE tenant = :tenant;
+			INSERT INTO $table (tenant) SELECT tenant FROM tenants WHERE tenant % 20 = :tenant % 20;
 		EXCEPTION WHEN internal_error THEN
 			-- Citus fails any statement that has waited for a shard to be split.
 			IF SQLERRM NOT LIKE ''%valid entry for shard%'' THEN RAISE; END IF;

@@ -92,9 +92,13 @@ CREATE FUNCTION @extschema@.skgen_horizon(keyspace text, partition bigint) RETUR
 COMMENT ON FUNCTION @extschema@.skgen_horizon(text, bigint) IS
 'The key up to which the calling statement sees every row that a partition will ever have.';
 
+CREATE FUNCTION skgen_catalog.consume_support(internal) RETURNS internal
+    LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'skgen_consume_support';
+COMMENT ON FUNCTION skgen_catalog.consume_support IS 'keeps JIT compilation off consumers'' statements';
+
 CREATE FUNCTION @extschema@.skgen_consume(keyspace text, consumer text, max_keys bigint DEFAULT NULL)
     RETURNS TABLE (partition bigint, first_key bigint, last_key bigint)
-    LANGUAGE c ROWS 4 AS 'MODULE_PATHNAME';
+    LANGUAGE c ROWS 4 SUPPORT skgen_catalog.consume_support AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION @extschema@.skgen_consume(text, text, bigint) IS
 'The ranges of keys between a consumer''s position and the horizon.
 The position moves past them if the transaction commits.';

@@ -13,9 +13,9 @@
 #include "utils/tuplestore.h"
 
 #include "catalog/rights.h"
-#include "key_map.h"
 #include "horizon/positions.h"
 #include "horizon/spans.h"
+#include "key_map.h"
 
 /* A partition, over all the runs that the consumer has yet to finish. */
 typedef struct Lag

@@ -9,6 +9,7 @@
 
 #include "catalog/listeners.h"
 #include "draw/claims.h"
+#include "horizon/consume_plans.h"
 #include "horizon/horizon.h"
 #include "horizon/ledger.h"
 #include "horizon/positions.h"
@@ -18,7 +19,7 @@
 /* Another extension's callback may yet draw after ours has stored the notes. */
 static bool preparing;
 
-static bool noted_arrival;
+static bool noted_arrival; /* one note serves the whole transaction */
 
 static void
 keep_if_preparing(Note note)
@@ -109,6 +110,7 @@ horizon_init(void)
 											  .discarding = on_discarding};
 
 	ledger_init();
+	consume_plans_init();
 	keyspace_listen(&listener);
 	RegisterXactCallback(on_transaction_event, NULL);
 }

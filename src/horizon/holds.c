@@ -12,8 +12,8 @@
 #include "postgres.h"
 
 #include "horizon/holds.h"
-#include "key_map.h"
 #include "horizon/prepared.h"
+#include "key_map.h"
 
 static void
 add_hold(NoteKind kind, int64 key, void *arg)

@@ -18,9 +18,9 @@
 #include "catalog/handle.h"
 #include "draw/local_partitions.h"
 #include "horizon/holds.h"
-#include "key_map.h"
 #include "horizon/reach.h"
 #include "horizon/source.h"
+#include "key_map.h"
 
 /* Enough for cursors, and for functions whose statements run within another's. */
 #define SNAPSHOTS_REMEMBERED 16

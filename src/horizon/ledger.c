@@ -34,6 +34,7 @@
 #include "horizon/snapshots.h"
 
 #define PAGE_KB 4
+#define PAGE_BYTES ((size_t) PAGE_KB * 1024)
 
 /*
  * The low bits of a tag hold a NoteKind, or one of the kinds below.  Those mark
@@ -68,7 +69,7 @@ typedef struct LogPage
 	Note entries[FLEXIBLE_ARRAY_MEMBER];
 } LogPage;
 
-#define PAGE_ENTRIES ((PAGE_KB * 1024 - offsetof(LogPage, entries)) / sizeof(Note))
+#define PAGE_ENTRIES ((PAGE_BYTES - offsetof(LogPage, entries)) / sizeof(Note))
 
 typedef struct Log
 {
@@ -274,7 +275,7 @@ add_page(LogPage *last)
 	LogPage *page;
 
 	keep_closed_pages((uint32) history_kb / PAGE_KB);
-	pointer = allocate((size_t) PAGE_KB * 1024);
+	pointer = allocate(PAGE_BYTES);
 	page = memset(address(pointer), 0, offsetof(LogPage, entries));
 	page->older = my_log->newest;
 

@@ -6,7 +6,7 @@ use Cwd qw(abs_path);
 use Skgen::Server;
 use Test::More;
 
-my $server = Skgen::Server->launch('main', conf => 'fsync = on');
+my $server = Skgen::Server->launch('main');
 my $INSERT = 'INSERT INTO t DEFAULT VALUES';
 my $HORIZON = "SELECT skgen_horizon('k', 0)";
 my $AFRESH = "TRUNCATE t; SELECT FROM skgen_reset('k')";
@@ -203,6 +203,20 @@ sub interleavings
 			"SELECT count(*) FROM skgen_consume('other', 'c') WHERE partition = 502"),
 		1,
 		'and to one that moved before a restart');
+}
+
+# The planner expects a consumer to read much of the table, whatever is new.
+SKIP:
+{
+	my $explain = 'SET jit_above_cost = 0; EXPLAIN SELECT count(*) FROM t';
+
+	skip 'this PostgreSQL has no JIT', 1 if $server->sql($explain) !~ /JIT/;
+	unlike(
+		$server->sql(
+			"$explain JOIN skgen_consume('k', 'c') ON id BETWEEN first_key AND last_key"
+		),
+		qr/JIT/,
+		'its statement is not compiled, on a new connection too');
 }
 
 # A standby knows nothing of the primary's open transactions.

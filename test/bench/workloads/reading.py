@@ -13,7 +13,8 @@ SETUP = """
     CREATE SEQUENCE cached CACHE 1000;
     CREATE TABLE ours (id bigint PRIMARY KEY DEFAULT skgen_next('k', 0), g int);
     CREATE TABLE serial (id bigserial PRIMARY KEY, g int);
-    CREATE TABLE stamped (id bigserial PRIMARY KEY, g int, writer xid8 DEFAULT pg_current_xact_id());
+    CREATE TABLE stamped (id bigserial PRIMARY KEY, g int,
+                          writer xid8 DEFAULT pg_current_xact_id());
     CREATE TABLE cached_keys (id bigint PRIMARY KEY DEFAULT nextval('cached'), g int);
 """
 POLL_SECONDS = 0.01

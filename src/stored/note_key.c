@@ -134,18 +134,18 @@ note_key(FunctionCallInfo fcinfo, NoteSite *site, int64 key)
 	if (claim == NULL)
 		return;
 
-	/* An offset that covers it will commit with this transaction, or has before. */
+	/* The counter is past it, and an offset commits with this transaction or has. */
 	nth = key - claim->range.first_key + 1;
+	used = counter_used(claim->counter);
 	if (site->is_remote
 			? citus_key_is_covered(site->keyspace, claim->partition, key)
-			: nth <= claim->needed || nth <= counter_committed(claim->counter))
+			: nth <= claim->needed || nth <= Min(used, counter_committed(claim->counter)))
 		return;
 
 	/*
 	 * The reserved keys are at most a block, and others may draw them at any time.
 	 * Another node is told only of a statement's highest key.
 	 */
-	used = counter_used(claim->counter);
 	if (!site->is_remote &&
 		(nth - 1 <= used || nth <= counter_reserved(claim->counter)))
 		draw_stored_key(&site->draw, claim, nth);

@@ -45,6 +45,9 @@ SET ROLE regress_owner;
 SELECT results_eq('INSERT INTO adopted (id) VALUES (800000), (DEFAULT) RETURNING id', 'VALUES (800000), (800001)',
                   'a later row of the same statement draws above it');
 
+INSERT INTO adopted VALUES (800003);
+SELECT draws('adopted', 800004, 'a key within a block that has been committed');
+
 -- A rejected row leaves the next key within a block of 800000.
 INSERT INTO adopted (code) VALUES ('taken');
 INSERT INTO attached (code) VALUES ('taken');

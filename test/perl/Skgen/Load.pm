@@ -74,6 +74,37 @@ my %SCRIPTS = (
 			SELECT skgen_new_run('orders');
 		\endif},);
 
+# These store keys that no one drew, in the partitions that the others draw from and
+# in as many more.  A key must still be free when it is stored, so those who supply
+# take turns, and stay far ahead of any draws.
+my $TAKE_TURN = 'SELECT pg_advisory_xact_lock(0);';
+my $FAR_KEY = 'free_key(:partition + :partitions * :side, 1000000000)';
+
+my %SUPPLYING_SCRIPTS = (
+	supplied => "INSERT INTO orders VALUES ($FAR_KEY);",
+	supplied_in_a_row => q{
+		INSERT INTO orders
+		SELECT k + g FROM free_key(:partition + :partitions, 0) k, generate_series(0, 40) g;},
+	supplied_by_update => qq{
+		INSERT INTO orders VALUES (-1);
+		UPDATE orders SET key = $FAR_KEY WHERE key = -1;},
+	supplied_without_triggers => qq{
+		SET LOCAL session_replication_role = replica;
+		INSERT INTO orders VALUES ($FAR_KEY);},
+	supplied_after_rollback => qq{
+		SELECT $FAR_KEY AS key \\gset
+		SAVEPOINT s;
+		INSERT INTO orders VALUES (:key);
+		ROLLBACK TO s;
+		INSERT INTO orders VALUES (:key);});
+
+my $FREE_KEY = q{
+	CREATE OR REPLACE FUNCTION free_key(p bigint, gap bigint) RETURNS bigint STABLE
+	RETURN gap + coalesce(
+		(SELECT next_key FROM skgen_partitions WHERE keyspace = 'orders' AND partition = p),
+		(SELECT starting_value + 1 + p * partition_size
+		 FROM skgen_keyspaces WHERE keyspace = 'orders'))};
+
 my $DEFERRED_TRIGGER = q{
 	CREATE TABLE IF NOT EXISTS requests (partition bigint);
 	CREATE OR REPLACE FUNCTION fill_request() RETURNS trigger LANGUAGE plpgsql AS $$
@@ -89,7 +120,8 @@ my $DEFERRED_TRIGGER = q{
 	END $$};
 
 # Options: "partitions", how many to draw from; "new_runs", to start some; "without",
-# a list of scripts to leave out; "seed"; "db" and "user".
+# a list of scripts to leave out; "seed"; "db" and "user"; and "supplied", to store
+# keys that were not drawn, which takes a superuser and partitions of 10^15 keys.
 sub start
 {
 	my ($class, $server, $oracle, %options) = @_;
@@ -100,6 +132,12 @@ sub start
 
 	# A new run would wait for the prepared transactions that are left open.
 	delete $scripts{ $options{new_runs} ? 'two_phase' : 'new_run' };
+	if ($options{supplied})
+	{
+		$server->sql($FREE_KEY, %options);
+		$scripts{$_} = "\\set side random(0, 1)\nBEGIN;\n$TAKE_TURN\n$SUPPLYING_SCRIPTS{$_}\nCOMMIT;"
+		  for keys %SUPPLYING_SCRIPTS;
+	}
 	delete @scripts{ @{ $options{without} // [] } };
 	append_to_file("$directory/$_",
 		"\\set partition random(0, $last_partition)\n$scripts{$_}\n")
@@ -109,6 +147,7 @@ sub start
 	$self->{pgbench} = IPC::Run::start(
 		[
 			qw(pgbench --no-vacuum --client=4 --define=has_prepared=false),
+			'--define=partitions=' . ($last_partition + 1),
 			"--time=$PostgreSQL::Test::Utils::timeout_default",
 			'--random-seed=' . ($options{seed} // 1),
 			(map { "--file=$directory/$_" } sort keys %scripts),

@@ -13,6 +13,12 @@ use Carp;
 use List::Util qw(head);
 use Test::More;
 
+my %CONVERSIONS = (
+	adopted => q{SELECT skgen_adopt('%s', 'key')},
+	attached => q{
+		ALTER TABLE %1$s ALTER key DROP DEFAULT;
+		SELECT skgen_attach('%1$s', 'key', '%1$s')});
+
 sub new
 {
 	my ($class, $keyspace) = @_;
@@ -21,7 +27,8 @@ sub new
 }
 
 # Create a keyspace and its table.  The option "layout" holds further arguments
-# of skgen_create; the others say where to connect.
+# of skgen_create, and "kind" may be adopted or attached; the others say where to
+# connect.  No index starts with the key, or a probe would hide a lost offset.
 sub create
 {
 	my ($class, $server, $keyspace, %options) = @_;
@@ -32,6 +39,8 @@ sub create
 		 CREATE TABLE $keyspace (
 			 key bigint NOT NULL DEFAULT skgen_next('$keyspace', 0),
 			 tag uuid PRIMARY KEY DEFAULT gen_random_uuid())", %options);
+	$server->sql(sprintf($CONVERSIONS{ $options{kind} }, $keyspace), %options)
+	  if $options{kind};
 	return $class->new($keyspace);
 }
 

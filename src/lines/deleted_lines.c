@@ -2,7 +2,7 @@
  * deleted_lines.c
  *		Searching past deleted lines.
  *
- * A deleted line stays in the index while any snapshot may see it.  To replace a
+ * A deleted line stays in the index until it is vacuumed.  To replace a
  * parent's n lines one by one, each insert would pass them all on its way down to
  * the highest.  So a search that passes many leaves a ceiling, a number that none
  * of the parent's lines is above, and the transaction's next search starts there.
@@ -23,6 +23,7 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "executor/instrument.h"
 #include "pgstat.h"
 #include "utils/fmgrprotos.h"
 #include "utils/inval.h"
@@ -34,6 +35,9 @@
 
 /* Passing fewer lines than this is cheaper than keeping a ceiling. */
 #define MANY_DELETIONS 32
+
+/* Lines that no snapshot sees are passed inside the index, and show only as pages. */
+#define MANY_PAGES 10
 
 /* Those of one table's line numbers. */
 typedef struct Ceilings
@@ -180,6 +184,13 @@ make_ceilings(const LineIndex *index, const LineParent *parent)
 	return ceilings;
 }
 
+static int64
+pages_visited(void)
+{
+	return pgBufferUsage.shared_blks_hit + pgBufferUsage.shared_blks_read +
+		   pgBufferUsage.local_blks_hit + pgBufferUsage.local_blks_read;
+}
+
 /* Searches for the parent's highest line, from its ceiling if it has one. */
 LineSearch
 deleted_lines_search(LineIndex *index, const LineParent *parent)
@@ -188,6 +199,7 @@ deleted_lines_search(LineIndex *index, const LineParent *parent)
 	const int64 *ceiling =
 		ceilings ? parent_memo_find(ceilings->memo, (uint32) parent->hash) : NULL;
 	int64 start = ceiling && *ceiling < PG_INT64_MAX ? *ceiling + 1 : PG_INT64_MAX;
+	int64 pages = pages_visited();
 	LineSearch search = line_index_search(index, parent->columns.values, 0, start);
 
 	if (search.highest == start && start < PG_INT64_MAX)
@@ -196,7 +208,8 @@ deleted_lines_search(LineIndex *index, const LineParent *parent)
 		search = line_index_search(index, parent->columns.values, 0, PG_INT64_MAX);
 	}
 
-	if (search.deletions >= MANY_DELETIONS && !TransactionIdIsValid(search.rival))
+	if ((search.deletions >= MANY_DELETIONS || pages_visited() - pages >= MANY_PAGES) &&
+		!TransactionIdIsValid(search.rival))
 	{
 		if (ceilings == NULL)
 			ceilings = make_ceilings(index, parent);

@@ -101,6 +101,15 @@ SELECT pg_stat_get_xact_tuples_returned('late_doc_line_idx'::regclass);
 END
 $old->sql('COMMIT');
 
+# With no such snapshot they are passed as index pages, some 140 of them.
+$server->sql('INSERT INTO late SELECT 4 FROM generate_series(1, 50000)');
+$server->sql('DELETE FROM late WHERE doc = 4');
+cmp_ok($server->sql(<<'END'), '<', 20 * 1000, 'and so it does before VACUUM has come');
+BEGIN;
+DO $$ BEGIN FOR n IN 1..1000 LOOP INSERT INTO late VALUES (4); END LOOP; END $$;
+SELECT pg_stat_get_xact_blocks_fetched('late_doc_line_idx'::regclass);
+END
+
 # Hold one insert between the trigger and the index, where only the lock protects it.
 $server->sql(<<'END');
 TRUNCATE lines;

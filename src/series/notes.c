@@ -112,7 +112,8 @@ read_notes(const Keyspace *series, bool clear_doubts)
 	CatalogScan scan;
 	HeapTuple tuple;
 
-	number_rows_scan(&scan, &like, PG_INT64_MIN, clear_doubts ? RowExclusiveLock : AccessShareLock);
+	number_rows_scan(&scan, &like, PG_INT64_MIN,
+					 clear_doubts ? RowExclusiveLock : AccessShareLock);
 	while ((tuple = catalog_scan_visible(&scan, ForwardScanDirection)) != NULL)
 	{
 		const char *note = number_row_read(tuple, RelationGetDescr(scan.table)).note;

@@ -129,8 +129,10 @@ number_rows_scan(CatalogScan *scan, const NumberRow *like, int64 lowest, LOCKMOD
 	catalog_int8_key(&keys[0], COL_RUN_ID + 1, BTEqualStrategyNumber, like->run_id);
 	catalog_int8_key(&keys[1], COL_SCOPE_HASH + 1, BTEqualStrategyNumber,
 					 like->scope_hash);
-	catalog_int8_key(&keys[2], COL_LAST_NUMBER + 1, BTGreaterEqualStrategyNumber, lowest);
-	catalog_scan_begin(scan, &numbers_table, mode, lowest == PG_INT64_MIN ? 2 : 3, keys);
+	catalog_int8_key(&keys[2], COL_LAST_NUMBER + 1, BTGreaterEqualStrategyNumber,
+					 lowest);
+	catalog_scan_begin(scan, &numbers_table, mode, lowest == PG_INT64_MIN ? 2 : 3,
+					   keys);
 }
 
 /* Was the row's writer another transaction, and still open as the scan began? */

@@ -92,7 +92,8 @@ is($old->sql('INSERT INTO late VALUES (1), (2) RETURNING line; COMMIT'),
 # Under that kind of snapshot, lines stay in the index after their delete has committed.
 $server->sql('INSERT INTO late SELECT 3 FROM generate_series(1, 1000)');
 $old->sql('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1');
-cmp_ok($server->sql(<<'END'), '<', 40 * 1000, 'refilling a parent then takes linear time');
+cmp_ok(
+	$server->sql(<<'END'), '<', 40 * 1000, 'refilling a parent then takes linear time');
 DELETE FROM late WHERE doc = 3;
 SELECT pg_stat_force_next_flush() AS ignored \gset
 BEGIN;

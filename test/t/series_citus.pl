@@ -19,7 +19,9 @@ my $records = 'SELECT count(*) FROM pg_dist_transaction';
 my $before = $coordinator->sql($records);
 
 $coordinator->sql($add);
-is($coordinator->sql($records), $before + 1, 'one row on one worker commits in two phases');
+is( $coordinator->sql($records),
+	$before + 1,
+	'one row on one worker commits in two phases');
 
 $coordinator->bench("$add;\nBEGIN;\n$add;\nROLLBACK;\n",
 	qw(--client=4 --transactions=25 postgres));

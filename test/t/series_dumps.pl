@@ -96,7 +96,8 @@ like($server->error_of("\\i $catalog", db => 'empty'),
 my $resident = $server->session(db => 'empty');
 my @tables = qw(docs docs_lines skgen_catalog.keyspaces skgen_catalog.numbers);
 
-for my $cleaner ('TRUNCATE ' . join(', ', @tables), join '; ', map { "DELETE FROM $_" } @tables)
+for my $cleaner ('TRUNCATE ' . join(', ', @tables),
+	join '; ', map { "DELETE FROM $_" } @tables)
 {
 	$resident->sql($series->additions);
 	$server->sql($cleaner, db => 'empty');
@@ -106,7 +107,8 @@ for my $cleaner ('TRUNCATE ' . join(', ', @tables), join '; ', map { "DELETE FRO
 
 $server->sql('CREATE DATABASE partial');
 $server->client(@psql,
-	'--file=' . dumped('partial', '--exclude-table-data=skgen_catalog.numbers'), 'partial');
+	'--file=' . dumped('partial', '--exclude-table-data=skgen_catalog.numbers'),
+	'partial');
 like(
 	$server->error_of($series->additions, db => 'partial'),
 	qr/55000.*copied here without.*HINT: .*skgen_advance_number/s,

@@ -25,7 +25,8 @@ INSERT INTO docs_lines (scope, sku) VALUES (:scope, :sku), (:scope, -:sku), (:sc
 ON CONFLICT DO NOTHING;
 END
 	undone => "BEGIN; $one $one ROLLBACK;",
-	serializable => "BEGIN ISOLATION LEVEL SERIALIZABLE;\nSELECT 1;\n$one\n$one\nCOMMIT;",
+	serializable =>
+	  "BEGIN ISOLATION LEVEL SERIALIZABLE;\nSELECT 1;\n$one\n$one\nCOMMIT;",
 	prepared => <<"END",
 BEGIN;
 $one
@@ -142,7 +143,8 @@ my $loader = $server->session;
 
 $server->sql("SELECT skgen_create_series('many')");
 is( $loader->sql(
-		"BEGIN; SELECT sum(skgen_number('many', n)) FROM generate_series(1, $scopes) AS n"),
+		"BEGIN; SELECT sum(skgen_number('many', n)) FROM generate_series(1, $scopes) AS n"
+	),
 	$scopes,
 	"$scopes scopes in a transaction");
 cmp_ok($server->sql('SELECT count(*) FROM pg_locks WHERE pid = ' . $loader->pid),

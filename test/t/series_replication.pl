@@ -44,7 +44,8 @@ for my $db (sort keys %all)
 
 	$subscriber->sql("CREATE DATABASE $db");
 	$subscriber->sql(
-		($seeds{$seed} // 'CREATE EXTENSION skgen;') . 'CREATE TABLE public.other (n int)',
+		($seeds{$seed} // 'CREATE EXTENSION skgen;')
+		. 'CREATE TABLE public.other (n int)',
 		db => $db);
 	Skgen::Series->create($subscriber, 'docs', db => $db) if $seed eq 'migrations';
 	$subscriber->sql($series->additions, db => $db) if $db eq 'unrelated';
@@ -57,8 +58,7 @@ $subscriber->wait_for("SELECT bool_and(srsubstate = 'r') FROM pg_subscription_re
 	db => $_)
   for sort keys %all;
 
-$publisher->sql(
-	$series->additions
+$publisher->sql($series->additions
 	  . 'BEGIN; SAVEPOINT s;'
 	  . $series->additions
 	  . 'ROLLBACK TO s;'
@@ -69,14 +69,17 @@ $publisher->wait_for(
 	"SELECT count(*) = ${\ scalar keys %all} FROM pg_stat_replication WHERE replay_lsn >= '$end'"
 );
 
-$series->is_gapless($subscriber, 'in a series that was numbered before it subscribed',
+$series->is_gapless(
+	$subscriber,
+	'in a series that was numbered before it subscribed',
 	db => 'unrelated');
 
 my $refusal = qr/55000: series "docs\w*" may have given.*HINT: .*skgen_advance_number/s;
 
 for my $db (sort keys %partial)
 {
-	like($subscriber->error_of($series->additions, db => $db), $refusal, "$db: refused");
+	like($subscriber->error_of($series->additions, db => $db), $refusal,
+		"$db: refused");
 	$subscriber->sql("DROP SUBSCRIPTION $db", db => $db);
 	like($subscriber->error_of($_, db => $db), $refusal, "$db: also after the cutover")
 	  for "SELECT skgen_number('docs', 1)", 'INSERT INTO docs_lines VALUES (1)';
@@ -86,8 +89,12 @@ my $remedy = join ' ', map {
 	"SELECT skgen_advance_number('$_', max(number) + 1, scope) FROM $_ GROUP BY scope;"
 } qw(docs docs_lines);
 
-like($subscriber->error_of("BEGIN; $remedy ROLLBACK;" . $series->additions, db => 'stale'),
-	$refusal, 'a remedy that is rolled back is none');
+like(
+	$subscriber->error_of(
+		"BEGIN; $remedy ROLLBACK;" . $series->additions,
+		db => 'stale'),
+	$refusal,
+	'a remedy that is rolled back is none');
 for my $db (qw(no_catalog declared_only stale))
 {
 	$subscriber->sql($remedy, db => $db);
@@ -100,7 +107,9 @@ is( $subscriber->sql(
 	'a reset starts again, as asked');
 
 $subscriber->sql('DROP SUBSCRIPTION inserts_only', db => 'inserts_only');
-$series->is_gapless($subscriber, 'where only inserts were published',
+$series->is_gapless(
+	$subscriber,
+	'where only inserts were published',
 	db => 'inserts_only');
 
 # Two writers: the series belongs to the one that has partition 0.
@@ -115,10 +124,12 @@ $publisher->configure('skgen.local_partitions' => '0');
 $series->is_gapless($publisher, 'on the server that has partition 0');
 $publisher->configure('skgen.local_partitions' => '');
 
-my $listing = 'SELECT string_agg(n::text, \' \' ORDER BY n::text) FROM skgen_numbers AS n';
+my $listing =
+  'SELECT string_agg(n::text, \' \' ORDER BY n::text) FROM skgen_numbers AS n';
 
-$publisher->sql(
-	"BEGIN; TRUNCATE docs; SELECT skgen_reset('docs');" . $series->additions . 'COMMIT');
+$publisher->sql("BEGIN; TRUNCATE docs; SELECT skgen_reset('docs');"
+	  . $series->additions
+	  . 'COMMIT');
 $subscriber->wait_for("SELECT ($listing) = \$\$${\ $publisher->sql($listing)}\$\$",
 	db => 'everything');
 $subscriber->sql('DROP SUBSCRIPTION everything', db => 'everything');

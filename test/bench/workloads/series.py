@@ -88,9 +88,11 @@ def workloads(_version: int) -> Iterator[Workload]:
 
 
 def budgets() -> Iterator[Budget]:
-    yield Budget("`skgen_number` in bulk", (100_000, 200_000), SETUP, one_scope(), "no number", 170)
-    yield Budget("One number a transaction", (200, 2_200), SETUP, one_a_transaction(1), COUNTER, 0)
+    yield Budget("`skgen_number` in bulk", (100_000, 200_000), SETUP, one_scope(), "no number", 150)
+
+    alone = one_a_transaction(1)
+    yield Budget("One number a transaction", (200, 2_200), SETUP, alone, COUNTER, 8_000)
 
     contenders = {SUBJECT: lines("by_series"), "no series": lines("by_table")}
     name = "Line numbers from a series, 10 a parent"
-    yield Budget(name, (5_000, 15_000), LINES, contenders, "no series", 4_000)
+    yield Budget(name, (5_000, 15_000), LINES, contenders, "no series", 9_500)

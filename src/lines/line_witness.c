@@ -71,7 +71,8 @@ parent_of(const Count *count, Relation table, List *columns)
 	Datum *parent = palloc(list_length(columns) * sizeof(Datum));
 	int i = 0;
 
-	FOR_EACH_PART(part, count_scope(count))
+	for (const char *part = NULL;
+		 (part = scope_next_part(count_scope(count), part)) != NULL;)
 	{
 		Oid type = TupleDescAttr(RelationGetDescr(table), list_nth_int(columns, i) - 1)
 					   ->atttypid;

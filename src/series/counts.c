@@ -339,7 +339,7 @@ store_all(void)
 
 	for (Count *count = first_count; count != NULL; count = count->next)
 	{
-		if (count->series != series)
+		if (series == NULL || count->series != series)
 		{
 			series = count->series;
 			ended = has_ended(series);

@@ -186,8 +186,8 @@ scope_to_texts(Scope scope)
 	Datum *texts = palloc(scope.length * sizeof(Datum));
 	int count = 0;
 
-	FOR_EACH_PART(part, scope)
-	texts[count++] = CStringGetTextDatum(part);
+	for (const char *part = NULL; (part = scope_next_part(scope, part)) != NULL;)
+		texts[count++] = CStringGetTextDatum(part);
 	return PointerGetDatum(
 		construct_array(texts, count, TEXTOID, -1, false, TYPALIGN_INT));
 }
@@ -204,7 +204,7 @@ scope_stored_hash(Scope scope)
 		encoding != PG_UTF8 && encoding != PG_SQL_ASCII && encoding != PG_MULE_INTERNAL;
 	uint64 hash = 0;
 
-	FOR_EACH_PART(part, scope)
+	for (const char *part = NULL; (part = scope_next_part(scope, part)) != NULL;)
 	{
 		const char *byte =
 			converts ? pg_server_to_any(part, (int) strlen(part), PG_UTF8) : part;

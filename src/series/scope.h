@@ -43,8 +43,12 @@ scope_equals(Scope a, Scope b)
 	return a.length == b.length && memcmp(a.parts, b.parts, a.length) == 0;
 }
 
-#define FOR_EACH_PART(part, scope)                                                     \
-	for (const char *part = (scope).parts; (part) < (scope).parts + (scope).length;    \
-		 (part) += strlen(part) + 1)
+/* The part after the given one, or the first for NULL.  NULL if there is no more. */
+static inline const char *
+scope_next_part(Scope scope, const char *part)
+{
+	part = part == NULL ? scope.parts : part + strlen(part) + 1;
+	return part < scope.parts + scope.length ? part : NULL;
+}
 
 #endif /* SKGEN_SCOPE_H */

@@ -125,7 +125,7 @@ line_witness_for(const Attachment *attachment, Relation table)
 	static uint64 last_generation;
 	MemoryContext caller;
 
-	if (last_generation == keyspace_generation &&
+	if (last != NULL && last_generation == keyspace_generation &&
 		RelFileLocatorEquals(last->file, table->rd_locator) &&
 		last->attachment.key_column == attachment->key_column &&
 		equal(last->attachment.sources, attachment->sources))

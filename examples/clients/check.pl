@@ -35,11 +35,13 @@ sub succeeds
 	return;
 }
 
-$server->sql("CREATE DATABASE $_ OWNER app") for qw(rails django sqlalchemy batches spark);
+$server->sql("CREATE DATABASE $_ OWNER app")
+  for qw(rails django sqlalchemy batches spark);
 
 # These three have migrations, and run their tests before and after adopting.
 succeeds('rails', 'rails', qw(ruby orders_test.rb));
-succeeds('django', 'django', $python, qw(-m django test --settings=settings --no-input));
+succeeds('django', 'django', $python,
+	qw(-m django test --settings=settings --no-input));
 succeeds('sqlalchemy', 'sqlalchemy', $python, qw(-m unittest test_models));
 
 $server->sql('CREATE EXTENSION skgen', db => $_, user => 'app') for qw(batches spark);

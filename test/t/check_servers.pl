@@ -108,8 +108,10 @@ is(problems($standby), '', 'the remedy reaches the standby');
 $standby->stop;
 
 $primary->sql('INSERT INTO plain VALUES (8589934600)');
-is($primary->sql("SET skgen.local_partitions = '0'; SELECT count(*) FROM skgen_check()"),
-	0, "another server's partition is not behind");
+is( $primary->sql(
+		"SET skgen.local_partitions = '0'; SELECT count(*) FROM skgen_check()"),
+	0,
+	"another server's partition is not behind");
 mend();
 
 # The catalog pages that it reads are a measure of its work.
@@ -123,8 +125,7 @@ sub cost_with_more_tables
 		       EXECUTE format('CREATE TABLE t%s (id bigint DEFAULT skgen_next(%L, 0))', n, 'k' || n);
 		       COMMIT;
 		   END LOOP; END \$\$});
-	my $plan =
-	  $primary->sql('EXPLAIN (ANALYZE, BUFFERS) SELECT * FROM skgen_check()');
+	my $plan = $primary->sql('EXPLAIN (ANALYZE, BUFFERS) SELECT * FROM skgen_check()');
 	return $plan =~ /shared hit=(\d+)/ ? $1 : die $plan;
 }
 
@@ -134,7 +135,8 @@ cmp_ok(
 	$primary->sql(
 		q{BEGIN; SELECT FROM skgen_check();
 		  SELECT count(*) FROM pg_locks WHERE pid = pg_backend_pid()}),
-	'<', 50,
+	'<',
+	50,
 	'it keeps no lock on a table or keyspace');
 
 done_testing();

@@ -62,6 +62,24 @@ module OrderTests
     assert_equal [2, 4, 6], keys
   end
 
+  def test_later_migrations_can_rename_the_table_and_retype_its_key
+    create_order
+    connection.rename_table(:orders, :purchases)
+    connection.change_column(:purchases, :id, :integer)
+    connection.rename_table(:purchases, :orders)
+    Order.reset_column_information
+
+    assert_equal 2, create_order
+  end
+
+  def test_a_table_that_is_dropped_and_made_again_starts_over
+    create_order
+    migrate(0)
+    migrate(last_migration)
+
+    assert_equal 1, create_order
+  end
+
   private
 
   def connection = ActiveRecord::Base.connection

@@ -4,16 +4,13 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
 #include "catalog/pg_authid.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
-#include "utils/catcache.h"
-#include "utils/lsyscache.h"
-#include "utils/syscache.h"
 
 #include "catalog/rights.h"
+#include "check/grantees.h"
 #include "check/problems.h"
 #include "check/remedy.h"
 #include "draw/local_partitions.h"
@@ -100,39 +97,6 @@ check_existence(const Subject *subject, const Column *column)
 	return false;
 }
 
-static List *
-add_inserters(List *roles, int cache, HeapTuple row, AttrNumber acl_column)
-{
-	bool isnull;
-	Datum value = SysCacheGetAttr(cache, row, acl_column, &isnull);
-	const Acl *acl = isnull ? NULL : DatumGetAclP(value);
-
-	for (int i = 0; acl != NULL && i < ACL_NUM(acl); i++)
-		if ((ACLITEM_GET_PRIVS(ACL_DAT(acl)[i]) & ACL_INSERT) != 0)
-			roles = list_append_unique_oid(roles, ACL_DAT(acl)[i].ai_grantee);
-	return roles;
-}
-
-/* Add those who were granted INSERT on a table or on any of its columns. */
-static List *
-add_inserters_of(List *roles, Oid table)
-{
-	HeapTuple row = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(table));
-	CatCList *columns = SearchSysCacheList1(ATTNUM, ObjectIdGetDatum(table));
-
-	if (HeapTupleIsValid(row))
-		roles = add_inserters(roles, RELOID, row, Anum_pg_class_relacl);
-	for (int i = 0; i < columns->n_members; i++)
-	{
-		HeapTuple column = &columns->members[i]->tuple;
-
-		if (!((Form_pg_attribute) GETSTRUCT(column))->attisdropped)
-			roles = add_inserters(roles, ATTNUM, column, Anum_pg_attribute_attacl);
-	}
-	ReleaseSysCacheList(columns);
-	return roles;
-}
-
 /* The table's owner answers for an adopted or attached column's inserters. */
 static List *
 roles_that_use(const Column *column)
@@ -145,7 +109,7 @@ roles_that_use(const Column *column)
 	if (column->use == USE_LOOKS_UP)
 		return NIL;
 	foreach (cell, column->members)
-		roles = add_inserters_of(roles, ((const KeyColumn *) lfirst(cell))->table);
+		roles = grantees_add(roles, ((const KeyColumn *) lfirst(cell))->table);
 	return roles;
 }
 

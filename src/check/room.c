@@ -278,11 +278,11 @@ only_takes_turns(const Subject *subject)
 
 	foreach (cell, subject->columns)
 	{
-		Use use = ((const Column *) lfirst(cell))->use;
+		const Column *column = lfirst(cell);
 
-		if (use == USE_ONE_PARTITION || use == USE_ANY_PARTITION)
+		if (column->use == USE_ONE_PARTITION || column->use == USE_ANY_PARTITION)
 			return false;
-		takes_turns |= use == USE_IN_TURN;
+		takes_turns |= column->use == USE_IN_TURN && column->holds_keys;
 	}
 	return takes_turns && local_partitions_are_all(subject->keyspace);
 }

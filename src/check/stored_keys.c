@@ -173,6 +173,7 @@ report_stray(const Subject *subject, const Column *column, const Ahead *ahead)
 {
 	KeyRange range = keyspace_range(subject->keyspace, ahead->partition);
 	Tail tail = tail_of(range, type_ceiling(column->key.type));
+	int64 lowest = range.first_key + tail.after;
 	int64 highest = range.first_key + (ahead->nth_stray - 1);
 	const char *name = quote_identifier(column->place.name);
 	const char *new_key =
@@ -187,47 +188,56 @@ report_stray(const Subject *subject, const Column *column, const Ahead *ahead)
 			"Key %lld is at the far end of partition %lld. Moving past it, as skgen_sync does, would use the partition up.",
 			(long long) highest, (long long) ahead->partition),
 		psprintf("UPDATE %s SET %s = %s WHERE %s BETWEEN %lld AND %lld;",
-				 column->place.table_name, name, new_key, name,
-				 (long long) (range.first_key + tail.after), (long long) highest));
+				 column->place.table_name, name, new_key, name, (long long) lowest,
+				 (long long) highest));
 }
 
-/* skgen_sync would pass the strays too, so beside those we advance each partition. */
+static int64
+key_of(const Subject *subject, const Ahead *ahead)
+{
+	return keyspace_range(subject->keyspace, ahead->partition).first_key +
+		   (ahead->nth - 1);
+}
+
+/* For a column that has strays too, which skgen_sync would pass. */
+static const char *
+advancing(const Subject *subject, const List *behind)
+{
+	StringInfo sql = makeStringInfo();
+	ListCell *cell;
+
+	foreach (cell, behind)
+	{
+		const Ahead *ahead = lfirst(cell);
+		int64 next_key = Min(key_of(subject, ahead), PG_INT64_MAX - 1) + 1;
+
+		appendStringInfo(
+			sql, "%s%s", sql->len > 0 ? " " : "",
+			remedy_call("skgen_advance", subject->name,
+						psprintf("%lld, %lld", (long long) ahead->partition,
+								 (long long) next_key)));
+	}
+	return sql->data;
+}
+
 static void
 report_behind(const Subject *subject, const Place *place, const List *behind,
 			  bool has_strays)
 {
 	const Ahead *lowest = linitial(behind);
 	Progress progress = subject_progress(subject, lowest->partition);
-	StringInfo advances = makeStringInfo();
-	ListCell *cell;
-
-	foreach (cell, behind)
-	{
-		const Ahead *ahead = lfirst(cell);
-		int64 first_key = keyspace_range(subject->keyspace, ahead->partition).first_key;
-
-		if (!has_strays)
-			break;
-		appendStringInfo(
-			advances, "%s%s", advances->len > 0 ? " " : "",
-			remedy_call("skgen_advance", subject->name,
-						psprintf("%lld, %lld", (long long) ahead->partition,
-								 (long long) (Min(first_key + (ahead->nth - 1),
-												  PG_INT64_MAX - 1) +
-											  1))));
-	}
+	int64 next_key = progress.range.first_key + progress.used;
+	const char *others =
+		list_length(behind) == 1
+			? ""
+			: psprintf(" In all, %d partitions are behind.", list_length(behind));
 
 	subject_report(
 		subject, place, "behind",
-		psprintf(
-			"Key %lld is stored, but partition %lld goes on from %lld.%s",
-			(long long) (progress.range.first_key + (lowest->nth - 1)),
-			(long long) lowest->partition,
-			(long long) (progress.range.first_key + progress.used),
-			list_length(behind) == 1
-				? ""
-				: psprintf(" In all, %d partitions are behind.", list_length(behind))),
-		has_strays ? advances->data : synchronizing(subject, place));
+		psprintf("Key %lld is stored, but partition %lld goes on from %lld.%s",
+				 (long long) key_of(subject, lowest), (long long) lowest->partition,
+				 (long long) next_key, others),
+		has_strays ? advancing(subject, behind) : synchronizing(subject, place));
 }
 
 static void

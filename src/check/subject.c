@@ -53,9 +53,10 @@ subject_progress(const Subject *subject, int64 partition)
 const Place *
 subject_only_place(const Subject *subject)
 {
-	if (list_length(subject->columns) != 1)
-		return NULL;
-	return &((const Column *) linitial(subject->columns))->place;
+	const Column *only =
+		list_length(subject->columns) == 1 ? linitial(subject->columns) : NULL;
+
+	return only != NULL && only->holds_keys ? &only->place : NULL;
 }
 
 /*

@@ -82,7 +82,8 @@ catalog_rows(Oid catalog, Oid index, AttrNumber first_column, Oid first, Oid sec
 	return rows;
 }
 
-static List *
+/* Copies of the rows of pg_depend that refer to an object. */
+List *
 dependents_of(Oid catalog, Oid object)
 {
 	return catalog_rows(DependRelationId, DependReferenceIndexId,

@@ -36,6 +36,7 @@ extern List *key_columns_all(void);
 extern List *key_columns_to_probe(const Keyspace *keyspace);
 
 extern List *keyspaces_named_by_default(Oid default_id);
+extern List *dependents_of(Oid catalog, Oid object);
 extern List *tables_using_domain(Oid domain);
 extern List *table_parents(Oid table);
 extern Oid table_owner_if_exists(Oid table);

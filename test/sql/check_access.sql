@@ -38,6 +38,16 @@ GRANT SELECT, UPDATE ON orders TO regress_other;
 SELECT finds('', 'other privileges need no right to draw');
 GRANT INSERT (id) ON orders TO regress_other;
 SELECT mends('no_right orders.id', 'INSERT on a column');
+
+REVOKE ALL ON orders FROM regress_other;
+SELECT FROM skgen_revoke('orders', 'regress_other');
+CREATE VIEW near AS TABLE orders;
+CREATE VIEW far AS TABLE near;
+CREATE VIEW total AS SELECT count(*) FROM orders;
+GRANT INSERT ON total TO regress_other;
+SELECT finds('', 'a view that takes no inserts');
+GRANT INSERT ON far TO regress_other;
+SELECT mends('no_right orders.id', 'INSERT on a view of a view');
 GRANT INSERT ON orders TO PUBLIC;
 SELECT mends('no_right orders.id', 'INSERT for everyone');
 

@@ -172,6 +172,25 @@ my %HOLDS_IF = (
 	'the current view' => 'SELECT count(*) = 20 AND bool_and(version = 20) FROM latest',
 	mapping => 'SELECT count(*) = 6 FROM people');
 
+# What 1.0.0 lacked, put to work on what it stored.  Each ends in a query that is true.
+my %NEW_FEATURES = (
+	adopting => q{
+		CREATE TABLE later (id bigserial PRIMARY KEY);
+		INSERT INTO later DEFAULT VALUES;
+		SELECT skgen_adopt('later') AS a, skgen_adopt('people', 'id') AS b \gset
+		INSERT INTO people (id) VALUES (7000);
+		INSERT INTO people DEFAULT VALUES RETURNING id AS person \gset
+		INSERT INTO later DEFAULT VALUES RETURNING id = 2 AND :person = 7001},
+	'a series' => q{
+		SELECT skgen_create_series('invoices') \gset
+		SELECT skgen_number('invoices', 7) = 1},
+	consuming => q{
+		WITH r AS MATERIALIZED (SELECT * FROM skgen_consume('turns', 'reader'))
+		SELECT count(*) = 8 FROM r JOIN turns ON id BETWEEN first_key AND last_key},
+	checking => q{
+		SELECT count(*) = 0 FROM skgen_check()
+		WHERE problem IN ('behind', 'missing_keyspace', 'no_right', 'stray_key')});
+
 # Create the roles, and hand the database over without the extension.
 sub prepare
 {
@@ -261,6 +280,13 @@ sub goes_on
 			 INSERT INTO "Big sales" (tenant) VALUES (2) RETURNING id'),
 		2005001,
 		"$name: a supplied key is still passed");
+	is( $server->sql(
+			'SET session_replication_role = replica;
+			 INSERT INTO "Big sales" VALUES (3005000, 3, 3);
+			 RESET session_replication_role;
+			 INSERT INTO "Big sales" (tenant) VALUES (3) RETURNING id', %options),
+		3005001,
+		"$name: and now with triggers off too");
 	like($keeper->error_of("SELECT skgen_next('full', 0)"),
 		qr/2200H/, "$name: a full partition stays full");
 	is($keeper->sql("SELECT skgen_next('unused', 5)"),
@@ -271,6 +297,9 @@ sub goes_on
 			'SELECT * FROM my_draws, my_ddl; BEGIN; SELECT my_chores(); ROLLBACK'),
 		'',
 		"$name: views and functions on skgen's run");
+	is(eval { $server->sql($NEW_FEATURES{$_}, %options, @KEEPER) } // $@,
+		't', "$name: $_ works")
+	  for sort keys %NEW_FEATURES;
 
 	$self->{oracle}->branch->no_repeats($server, $name, %options);
 	return;

@@ -155,9 +155,8 @@ LANGUAGE sql STABLE ROWS 50 SET search_path = pg_catalog, pg_temp AS $$
     SELECT tbl, key_column, keyspace, kind
     FROM every AS e JOIN pg_class AS c ON c.oid = tbl
     WHERE c.relkind IN ('r', 'p', 'f') AND NOT pg_is_other_temp_schema(c.relnamespace)
-      AND NOT EXISTS (SELECT FROM pg_inherits JOIN every AS parent ON parent.tbl = inhparent
-                      WHERE c.relispartition AND inhrelid = e.tbl
-                        AND (parent.key_column, parent.keyspace) = (e.key_column, e.keyspace))
+      AND NOT (c.relispartition AND (e.tbl::oid, e.key_column, e.keyspace) IN (
+          SELECT inhrelid, p.key_column, p.keyspace FROM pg_inherits JOIN every AS p ON p.tbl = inhparent))
 $$;
 COMMENT ON FUNCTION skgen_catalog.columns_with_keys IS
     'the rows of skgen_columns, whoever asks: it shows no more than PostgreSQL''s catalogs do';

@@ -104,6 +104,19 @@ SELECT gives(array_agg(line ORDER BY line) || last_of(7)::int || last_of(8)::int
              'a later trigger may drop the row, or add a sibling before it is stored') FROM lines WHERE doc = 7;
 DROP TRIGGER "~~later" ON lines;
 
+-- skgen_map keeps its triggers from call to call.
+SELECT FROM skgen_create('mapped');
+CREATE TABLE mapped (id bigint DEFAULT skgen_next('mapped'), code text UNIQUE, doc int DEFAULT 10, line int, UNIQUE (doc, line) DEFERRABLE);
+SELECT FROM skgen_attach_line_numbers('mapped', 'line', '{doc}', 's');
+DO $$ BEGIN
+    FOR n IN 1..6 LOOP
+        PERFORM skgen_map('mapped_code_key', 'id', code) FROM unnest(ARRAY['same', 'new' || n]) AS code;
+        IF n % 2 = 0 THEN COMMIT; ELSE ROLLBACK; END IF;
+    END LOOP;
+END $$;
+UPDATE mapped SET line = line + 1;
+SELECT gives(array_agg(line ORDER BY line), '{2,3,4,5}', 'mapped rows are numbered, and a deferrable index lets them shift') FROM mapped;
+
 GRANT INSERT ON lines TO regress_other;
 SET ROLE regress_other;
 INSERT INTO lines (doc) VALUES (9);

@@ -142,6 +142,8 @@ GetNamedDSMSegment(const char *name, size_t size, void (*init)(void *), bool *fo
 
 #define NEVER_RETURNS pg_noreturn
 #define constraint_is_enforced(form) ((form)->conenforced)
+#define check_is_enforced(check) ((check)->ccenforced)
+#define expand_virtual_columns(node, rel) expand_generated_columns_in_expr(node, rel, 1)
 #define primary_key_index(rel) RelationGetPrimaryKeyIndex(rel, false)
 #define index_beginscan(table, index, snapshot, keys, orderbys)                        \
 	index_beginscan(table, index, snapshot, NULL, keys, orderbys)
@@ -151,6 +153,9 @@ GetNamedDSMSegment(const char *name, size_t size, void (*init)(void *), bool *fo
 #else
 #define NEVER_RETURNS pg_attribute_noreturn()
 #define constraint_is_enforced(form) true
+#define check_is_enforced(check) true
+#define expand_virtual_columns(node, rel) (node)
+#define ri_CheckConstraintExprs ri_ConstraintExprs
 #define primary_key_index(rel) RelationGetPrimaryKeyIndex(rel)
 #define check_index_constraints ExecCheckIndexConstraints
 #endif

@@ -62,20 +62,22 @@ may_insert(const Keyspace *keyspace)
 void
 inserters_open(DrawState *draw, const char *name)
 {
-	const Keyspace *keyspace = keyspace_find(name);
+	uint64 generation;
 
-	if (likely(keyspace == NULL || rights_held(keyspace, GetUserId(), RIGHT_DRAW)) ||
-		!(is_inserting(keyspace) || may_insert(keyspace)))
+	/* As in handle_open(), the rights must be those as of getting the lock. */
+	do
 	{
-		draw_open(draw, name, GetUserId());
-		return;
-	}
+		const Keyspace *keyspace;
 
-	draw_open(draw, name, SKGEN_ITSELF);
-
-	/* It may have been replaced while we waited for its lock. */
-	if (draw->handle.keyspace->declaration != keyspace->declaration)
-		inserters_open(draw, name);
-	else
-		draw->handle.role = GetUserId();
+		generation = keyspace_generation;
+		keyspace = keyspace_find(name);
+		if (keyspace == NULL || !(rights_held(keyspace, GetUserId(), RIGHT_DRAW) ||
+								  is_inserting(keyspace) || may_insert(keyspace)))
+		{
+			draw_open(draw, name, GetUserId());
+			return;
+		}
+		draw_open(draw, name, SKGEN_ITSELF);
+	} while (generation != keyspace_generation);
+	draw->handle.role = GetUserId();
 }

@@ -1,24 +1,20 @@
 /*
  * inserts.c
- *		Follows the statements that insert rows, to set lastval() after each.
+ *		Follows the statements that write rows, and sets lastval() after inserts.
  *
  * The first statement to draw may load the library only while it runs.  So
  * nothing here may depend on having seen a statement start.
  */
 #include "postgres.h"
 
-#include "catalog/namespace.h"
-#include "catalog/pg_authid.h"
-#include "commands/sequence.h"
 #include "executor/executor.h"
 #include "lib/ilist.h"
 #include "parser/parsetree.h"
-#include "utils/fmgrprotos.h"
-#include "utils/lsyscache.h"
 
 #include "adopt/inserts.h"
-#include "catalog/tables.h"
+#include "adopt/lastval.h"
 #include "stored/far_keys.h"
+#include "stored/quick_checks.h"
 
 /* It lives in the statement's own memory. */
 typedef struct RunningInsert
@@ -65,6 +61,7 @@ start_statement(QueryDesc *query, int flags)
 	else
 		standard_ExecutorStart(query, flags);
 
+	quick_checks_install(query);
 	if (!may_insert(query))
 		return;
 	insert = MemoryContextAlloc(query->estate->es_query_cxt, sizeof(RunningInsert));
@@ -73,29 +70,6 @@ start_statement(QueryDesc *query, int flags)
 							  .outer_key = outer_key};
 	dlist_push_head(&running, &insert->place);
 	MemoryContextRegisterResetCallback(query->estate->es_query_cxt, &insert->ending);
-}
-
-/*
- * Only nextval() can point lastval() at a sequence, and setval() then gives it
- * any value, for this session alone.  Everyone may read the sequence, so the key
- * must not stay in it; a setval() with is_called false leaves lastval() alone.
- */
-static void
-set_lastval(int64 key)
-{
-	Oid sequence =
-		get_relname_relid("last_key", get_namespace_oid(CATALOG_SCHEMA, false));
-	Oid user;
-	int security_context;
-
-	GetUserIdAndSecContext(&user, &security_context);
-	SetUserIdAndSecContext(BOOTSTRAP_SUPERUSERID,
-						   security_context | SECURITY_LOCAL_USERID_CHANGE);
-	nextval_internal(sequence, false);
-	DirectFunctionCall2(setval_oid, ObjectIdGetDatum(sequence), Int64GetDatum(key));
-	DirectFunctionCall3(setval3_oid, ObjectIdGetDatum(sequence), Int64GetDatum(0),
-						BoolGetDatum(false));
-	SetUserIdAndSecContext(user, security_context);
 }
 
 static void
@@ -136,16 +110,16 @@ finish_statement(QueryDesc *query)
 	}
 
 	if (own_key.keyspace != NULL)
-		set_lastval(own_key.key);
+		lastval_set(own_key.key);
 	draw_last.keyspace = NULL;
 	run_after_triggers(query);
 
 	/* That also ran the WITH queries that nothing had read. */
 	if (own_key.keyspace == NULL && draw_last.keyspace != NULL &&
 		query->plannedstmt->hasModifyingCTE)
-		set_lastval(draw_last.key);
+		lastval_set(draw_last.key);
 	else if (own_key.keyspace != NULL && finished_inserts != finished_before)
-		set_lastval(own_key.key);
+		lastval_set(own_key.key);
 
 	draw_last = outer_key_of(query);
 	finished_inserts++;
@@ -190,6 +164,7 @@ on_transaction_event(XactEvent event, void *arg)
 void
 inserts_init(void)
 {
+	lastval_init();
 	next_start_hook = ExecutorStart_hook;
 	ExecutorStart_hook = start_statement;
 	next_finish_hook = ExecutorFinish_hook;

@@ -38,6 +38,7 @@ typedef struct FarKeys
 	dlist_node in_all;
 	dlist_node in_partition;
 	SubTransactionId subtransaction;
+	const Claim *claim;
 	KeyColumn column; /* without a table in logical replication */
 	int64 lowest;
 	int64 highest;
@@ -48,6 +49,7 @@ typedef struct FarKeys
 /* Both are in order of arrival, and last until the transaction ends. */
 static dlist_head all = DLIST_STATIC_INIT(all);
 static HTAB *by_partition;
+static FarKeys *latest; /* most likely to get the next key too */
 
 /* How many running statements have noted far keys. */
 static int open_statements;
@@ -93,29 +95,41 @@ waiting_in(int64 run_id, int64 partition)
 	return &entry->waiting;
 }
 
-static FarKeys *
-entry_for(const RunKey *run, int64 partition, const KeyColumn *column)
+static bool
+is_for(const FarKeys *far, const Claim *claim, const KeyColumn *column)
 {
-	dlist_head *waiting = waiting_in(run->run_id, partition);
+	return far->claim == claim && far->column.table == column->table &&
+		   far->column.number == column->number;
+}
+
+static FarKeys *
+entry_for(const RunKey *run, const Claim *claim, const KeyColumn *column)
+{
 	SubTransactionId current = GetCurrentSubTransactionId();
+	dlist_head *waiting;
 	dlist_iter place;
 	FarKeys *far;
 
+	if (latest != NULL && latest->subtransaction == current && is_for(latest, claim, column))
+		return latest;
+
+	waiting = waiting_in(run->run_id, claim->partition);
 	dlist_reverse_foreach(place, waiting)
 	{
 		far = dlist_container(FarKeys, in_partition, place.cur);
 		if (far->subtransaction != current)
 			break;
-		if (far->column.table == column->table && far->column.number == column->number)
+		if (is_for(far, claim, column))
 			return far;
 	}
 
 	far = MemoryContextAlloc(TopTransactionContext, sizeof(FarKeys));
 	*far = (FarKeys){.subtransaction = current,
+					 .claim = claim,
 					 .column = *column,
 					 .lowest = PG_INT64_MAX,
 					 .highest = PG_INT64_MIN,
-					 .fence = fence_hold(run, partition)};
+					 .fence = fence_hold(run, claim->partition)};
 	dlist_push_tail(&all, &far->in_all);
 	dlist_push_tail(waiting, &far->in_partition);
 	has_news = true;
@@ -129,13 +143,14 @@ forget(FarKeys *far)
 	dlist_delete(&far->in_partition);
 	fence_release(far->fence);
 	pfree(far);
+	latest = NULL;
 }
 
 /* A row is about to store the nth key of the claim's partition. */
 void
 far_keys_note(DrawState *draw, Claim *claim, const KeyColumn *column, int64 nth)
 {
-	FarKeys *far = entry_for(&draw->run->key, claim->partition, column);
+	FarKeys *far = latest = entry_for(&draw->run->key, claim, column);
 	int64 key = claim->range.first_key + (nth - 1);
 
 	far->lowest = Min(far->lowest, key);

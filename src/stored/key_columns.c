@@ -196,6 +196,7 @@ read_checks(Oid table, List **columns)
 	foreach (cell, rows)
 	{
 		HeapTuple row = lfirst(cell);
+		Form_pg_constraint form = (Form_pg_constraint) GETSTRUCT(row);
 		KeyColumn *column;
 		KeyCheck check;
 
@@ -205,7 +206,8 @@ read_checks(Oid table, List **columns)
 		if (column->check != KEY_CHECK_ADOPTED)
 		{
 			column->check = check.kind;
-			column->constraint = ((Form_pg_constraint) GETSTRUCT(row))->oid;
+			column->constraint = form->oid;
+			strlcpy(column->constraint_name, NameStr(form->conname), NAMEDATALEN);
 		}
 	}
 }

@@ -20,6 +20,7 @@ typedef struct KeyColumn
 	bool draws;			  /* its own or its domain's default is skgen_next(keyspace) */
 	KeyCheckKind check;
 	Oid constraint; /* if it has a check */
+	char constraint_name[NAMEDATALEN];
 } KeyColumn;
 
 /* Otherwise its default only mentions the keyspace. */

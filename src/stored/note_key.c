@@ -14,44 +14,7 @@
 #include "citus/citus.h"
 #include "columns/defaults.h"
 #include "stored/far_keys.h"
-#include "stored/key_values.h"
-
-/* What one statement keeps for one constraint of one table or partition. */
-typedef struct NoteSite
-{
-	const Keyspace *keyspace; /* only to compare with that of the last draw */
-	KeyColumn column;		  /* its type is InvalidOid if the call is no key check */
-
-	/* Set when a row brings a key that was not just drawn. */
-	uint64 generation;
-	bool counts;
-	DrawState draw;
-	Claim *claim;	/* the last one used */
-	bool is_remote; /* another Citus node draws from its partition */
-	bool has_far_keys;
-} NoteSite;
-
-static pg_noinline NoteSite *
-make_site(FmgrInfo *function)
-{
-	NoteSite *site = MemoryContextAllocZero(function->fn_mcxt, sizeof(NoteSite));
-	const FuncExpr *call = (FuncExpr *) function->fn_expr;
-	const char *name;
-	Oid type;
-
-	site->column.number = key_check_column(call);
-	name =
-		site->column.number != InvalidAttrNumber ? literal_first_argument(call) : NULL;
-	if (name != NULL && strlen(name) < NAMEDATALEN)
-	{
-		type = exprType(lsecond(call->args));
-		type = is_integer_type(type) ? type : getBaseType(type);
-		site->column.type = type_holds_keys(type) ? type : InvalidOid;
-		strlcpy(site->column.keyspace, name, NAMEDATALEN);
-		site->keyspace = keyspace_find(name);
-	}
-	return function->fn_extra = site;
-}
+#include "stored/note_key.h"
 
 /*
  * Logical replication does not set tableoid.  There any column will do that has
@@ -95,11 +58,7 @@ open_site(NoteSite *site, Oid table)
 	site->counts = keyspace != NULL && keyspace->kind != KIND_SERIES && !XactReadOnly &&
 				   !IsInParallelMode() && is_vouched_for(&site->column, keyspace);
 	if (site->counts)
-	{
 		draw_open(&site->draw, site->column.keyspace, SKGEN_ITSELF);
-		keyspace = site->draw.handle.keyspace;
-	}
-	site->keyspace = keyspace;
 	site->generation =
 		site->counts ? site->draw.handle.generation : keyspace_generation;
 }
@@ -116,17 +75,24 @@ claim_for(NoteSite *site, int64 key)
 		return claim;
 	if (!layout_locate(&site->draw.handle.keyspace->layout, key, &partition))
 		return NULL;
-	site->is_remote = citus_partition_is_remote(site->keyspace, partition);
+	site->is_remote = citus_partition_is_remote(site->draw.handle.keyspace, partition);
 	return site->claim = draw_take_claim(&site->draw, partition);
 }
 
-static pg_noinline void
-note_key(FunctionCallInfo fcinfo, NoteSite *site, int64 key)
+void
+note_key(NoteSite *site, Oid table, int64 key)
 {
-	Oid table = PG_GETARG_OID(2);
 	Claim *claim;
 	int64 nth;
 	int64 used;
+
+	/* Most statements store only what they draw, and need no look-up. */
+	if (draw_last.keyspace != NULL && key == draw_last.key &&
+		strcmp(draw_last.keyspace->name, site->column.keyspace) == 0)
+	{
+		site->drawn_from = draw_last.keyspace;
+		return;
+	}
 
 	if (site->generation != keyspace_generation || site->column.table != table)
 		open_site(site, table);
@@ -138,7 +104,7 @@ note_key(FunctionCallInfo fcinfo, NoteSite *site, int64 key)
 	nth = key - claim->range.first_key + 1;
 	used = counter_used(claim->counter);
 	if (site->is_remote
-			? citus_key_is_covered(site->keyspace, claim->partition, key)
+			? citus_key_is_covered(site->draw.handle.keyspace, claim->partition, key)
 			: nth <= claim->needed || nth <= Min(used, counter_committed(claim->counter)))
 		return;
 
@@ -153,10 +119,32 @@ note_key(FunctionCallInfo fcinfo, NoteSite *site, int64 key)
 					   used))
 	{
 		if (!site->has_far_keys)
-			far_keys_wait_for(fcinfo->flinfo->fn_mcxt);
+			far_keys_wait_for(site->statement);
 		site->has_far_keys = true;
 		far_keys_note(&site->draw, claim, &site->column, nth);
 	}
+}
+
+/* Its column has no type if the call is not that of a key check. */
+static pg_noinline NoteSite *
+make_site(FmgrInfo *function)
+{
+	NoteSite *site = MemoryContextAllocZero(function->fn_mcxt, sizeof(NoteSite));
+	const FuncExpr *call = (FuncExpr *) function->fn_expr;
+	const char *name;
+
+	site->statement = function->fn_mcxt;
+	site->column.number = key_check_column(call);
+	name =
+		site->column.number != InvalidAttrNumber ? literal_first_argument(call) : NULL;
+	if (name != NULL && strlen(name) < NAMEDATALEN)
+	{
+		Oid type = getBaseType(exprType(lsecond(call->args)));
+
+		site->column.type = type_holds_keys(type) ? type : InvalidOid;
+		strlcpy(site->column.keyspace, name, NAMEDATALEN);
+	}
+	return function->fn_extra = site;
 }
 
 /* (keyspace, key, tableoid), and perhaps settings. */
@@ -165,19 +153,10 @@ Datum
 skgen_note_key(PG_FUNCTION_ARGS)
 {
 	NoteSite *site = fcinfo->flinfo->fn_extra;
-	int64 key;
 
 	if (unlikely(site == NULL))
 		site = make_site(fcinfo->flinfo);
-
-	if (likely(site->column.type == INT8OID))
-		key = PG_GETARG_INT64(1);
-	else if (!OidIsValid(site->column.type) ||
-			 !key_from_datum(PG_GETARG_DATUM(1), site->column.type, &key))
-		PG_RETURN_BOOL(true);
-
-	if (unlikely(key != draw_last.key || site->keyspace != draw_last.keyspace ||
-				 site->keyspace == NULL))
-		note_key(fcinfo, site, key);
+	if (likely(OidIsValid(site->column.type)))
+		note_value(site, PG_GETARG_OID(2), PG_GETARG_DATUM(1));
 	PG_RETURN_BOOL(true);
 }

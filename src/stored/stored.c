@@ -92,6 +92,9 @@ static void
 before_change(const char *name, const char *action)
 {
 	far_keys_settle_all();
+
+	/* And the last key drawn may be free again. */
+	draw_last.keyspace = NULL;
 }
 
 /* Strays are above the last offset, and need not be in a tail of the new run. */

@@ -14,6 +14,13 @@ CREATE TABLE routed_1 PARTITION OF routed DEFAULT;
 SELECT FROM skgen_attach('attached', 'id', 'k');
 SELECT FROM skgen_attach('routed', 'id', 'k');
 
+-- The session's first call finds the key still to be stored.
+INSERT INTO plain VALUES (skgen_next('k', 1));
+BEGIN READ ONLY;
+SELECT is(lastval(), 8589934093, 'the first call, in a read-only transaction');
+SELECT fails('25006', $$nextval('other_id_seq')$$);
+COMMIT;
+
 CREATE FUNCTION after(statement text) RETURNS bigint LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM setval('other_id_seq', 6);

@@ -48,6 +48,13 @@ SELECT results_eq('INSERT INTO adopted (id) VALUES (800000), (DEFAULT) RETURNING
 INSERT INTO adopted VALUES (800003);
 SELECT draws('adopted', 800004, 'a key within a block that has been committed');
 
+CREATE FUNCTION renumber() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.id := 810000; RETURN NEW; END';
+CREATE TRIGGER renumber BEFORE UPDATE ON adopted FOR EACH ROW EXECUTE FUNCTION renumber();
+UPDATE adopted SET amount = 1 WHERE id = 800003;
+DROP TRIGGER renumber ON adopted;
+SELECT draws('adopted', 810001, 'a key that a trigger changes');
+SELECT throws_ok('UPDATE adopted SET amount = 0', '23514', NULL, 'other checks hold in an update that leaves the key alone');
+
 -- A rejected row leaves the next key within a block of 800000.
 INSERT INTO adopted (code) VALUES ('taken');
 INSERT INTO attached (code) VALUES ('taken');

@@ -86,6 +86,18 @@ is( $server->sql(
 	'0|t',
 	'adopting and releasing an indexed table read only a few rows');
 
+# The first insert of a session loads the library, and lastval() may be prepared by then.
+$server->sql(
+	q{SELECT skgen_create('k', minimum_value => 500);
+	  CREATE TABLE attached (id bigint);
+	  SELECT skgen_attach('attached', 'id', 'k');
+	  CREATE FUNCTION last() RETURNS bigint LANGUAGE plpgsql AS 'BEGIN RETURN lastval(); END'});
+is( $server->sql(
+		"BEGIN; SELECT nextval('large_id_seq') = last();
+		 INSERT INTO attached DEFAULT VALUES; SELECT last()"),
+	"t\n501",
+	'lastval() in the transaction that loads the library');
+
 my $reader = $server->session;
 $reader->sql('BEGIN; SELECT nextval(\'large_id_seq\')');
 like($server->error_of("SET lock_timeout = 100; SELECT skgen_adopt('large')"),

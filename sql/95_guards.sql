@@ -9,10 +9,6 @@ CREATE FUNCTION skgen_catalog.follow_grant(command pg_ddl_command) RETURNS void
     LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'skgen_follow_grant';
 COMMENT ON FUNCTION skgen_catalog.follow_grant IS 'passes changed grants of declarations on to subscribers';
 
-CREATE FUNCTION skgen_catalog.follow_drop(declaration text, even_in_use boolean) RETURNS void
-    LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'skgen_follow_drop';
-COMMENT ON FUNCTION skgen_catalog.follow_drop IS 'drops a keyspace whose declaration is gone';
-
 -- A closer match than ours, such as skgen_next(text, integer), would run as whoever calls.
 CREATE FUNCTION skgen_catalog.is_overload(function oid) RETURNS boolean
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -66,29 +62,23 @@ $$;
 COMMENT ON FUNCTION skgen_catalog.guard_ddl IS
     'follows DDL on declarations, and keeps other objects out of their schema and away from our names';
 
--- pg_restore --clean drops declarations ahead of the tables that use them.
-CREATE FUNCTION skgen_catalog.guard_drops() RETURNS event_trigger
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    PERFORM skgen_catalog.follow_drop(
-        object_name, TG_TAG = 'DROP FOREIGN TABLE' AND NOT current_setting('check_function_bodies')::boolean)
-    FROM pg_event_trigger_dropped_objects()
-    WHERE schema_name = 'skgen_keyspace' AND object_type = 'foreign table';
-END
-$$;
-COMMENT ON FUNCTION skgen_catalog.guard_drops IS 'drops keyspaces with their declarations, unless they are in use';
+CREATE FUNCTION skgen_catalog.follow_drops() RETURNS event_trigger
+    LANGUAGE c AS 'MODULE_PATHNAME', 'skgen_follow_drops';
+COMMENT ON FUNCTION skgen_catalog.follow_drops IS 'drops keyspaces with their declarations, unless they are in use';
 
-CREATE FUNCTION skgen_catalog.tie_to_extension() RETURNS event_trigger
-    LANGUAGE c AS 'MODULE_PATHNAME', 'skgen_tie_to_extension';
-COMMENT ON FUNCTION skgen_catalog.tie_to_extension IS 'lets DROP EXTENSION take the declarations along';
+CREATE FUNCTION skgen_catalog.follow_extension() RETURNS event_trigger
+    LANGUAGE c AS 'MODULE_PATHNAME', 'skgen_follow_extension';
+COMMENT ON FUNCTION skgen_catalog.follow_extension IS
+    'lets the keyspaces go when the extension is dropped, or is restored over them';
 
 CREATE EVENT TRIGGER skgen_declarations_ddl ON ddl_command_end EXECUTE FUNCTION skgen_catalog.guard_ddl();
-CREATE EVENT TRIGGER skgen_declarations_drop ON sql_drop EXECUTE FUNCTION skgen_catalog.guard_drops();
-CREATE EVENT TRIGGER skgen_declarations_tie ON ddl_command_start
-    WHEN TAG IN ('DROP EXTENSION', 'DROP OWNED') EXECUTE FUNCTION skgen_catalog.tie_to_extension();
+CREATE EVENT TRIGGER skgen_declarations_drop ON sql_drop EXECUTE FUNCTION skgen_catalog.follow_drops();
+CREATE EVENT TRIGGER skgen_declarations_extension ON ddl_command_start
+    WHEN TAG IN ('CREATE EXTENSION', 'DROP EXTENSION', 'DROP OWNED')
+    EXECUTE FUNCTION skgen_catalog.follow_extension();
 ALTER EVENT TRIGGER skgen_declarations_ddl ENABLE ALWAYS;
 ALTER EVENT TRIGGER skgen_declarations_drop ENABLE ALWAYS;
-ALTER EVENT TRIGGER skgen_declarations_tie ENABLE ALWAYS;
+ALTER EVENT TRIGGER skgen_declarations_extension ENABLE ALWAYS;
 
 DO $$
 DECLARE

@@ -33,6 +33,13 @@ is_replicating(void)
 	return replorigin_session_origin != InvalidRepOriginId;
 }
 
+/* The right to write this table, as in pg_write_all_data, makes no one an owner. */
+static Oid
+acting_role(void)
+{
+	return is_replicating() ? SKGEN_ITSELF : GetUserId();
+}
+
 static bool
 was_drawn_from(const Keyspace *keyspace)
 {
@@ -85,10 +92,28 @@ lock_present(const char *name)
 	return present;
 }
 
+/* A run's offsets count from its ranges' first keys.  Moving those repeats keys. */
+static void
+refuse_moving_run(const Keyspace *present, const Keyspace *arriving)
+{
+	if (arriving->run_id == present->run_id &&
+		(arriving->kind != present->kind ||
+		 arriving->layout.starting_value != present->layout.starting_value ||
+		 arriving->layout.partition_size != present->layout.partition_size))
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("cannot change the current run of keyspace \"%s\"", present->name),
+			errdetail(
+				"Another kind, starting_value or partition_size could repeat its keys."),
+			errhint("Use skgen_alter(), and then skgen_new_run() or skgen_reset()."));
+}
+
 /* A schema dump, or the target's migrations, made one of the arriving one's name. */
 static void
 make_way_for(const Keyspace *arriving, const Keyspace *present)
 {
+	refuse_moving_run(present, arriving);
+
 	/* Two copies of one run share their offsets, and the largest counts. */
 	if (present->run_id != arriving->run_id)
 	{
@@ -139,7 +164,8 @@ prepare_for_update(const Keyspace *before, const Keyspace *after)
 	const Keyspace *present;
 
 	refuse_unrelated(before, after);
-	present = keyspace_open_if_exists(before->name, SKGEN_ITSELF, RIGHT_OWN,
+	refuse_moving_run(before, after);
+	present = keyspace_open_if_exists(before->name, acting_role(), RIGHT_OWN,
 									  keyspace_lock_for(before, after));
 	if (after->id != before->id)
 		NOTIFY_LISTENERS(discarding, before);
@@ -192,7 +218,8 @@ receive_row(const TriggerData *trigger)
 		arriving.distributed |= present->distributed && keyspace_has_groups(&arriving);
 		arriving.declaration = present->declaration;
 		declaration_write(&arriving);
-		if (present->has_row || is_replicating())
+		if ((present->has_row || is_replicating()) &&
+			rights_held(present, acting_role(), RIGHT_OWN))
 			arriving_rights_apply(&arriving, row, columns);
 	}
 

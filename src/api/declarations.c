@@ -3,18 +3,12 @@
  *		Follows the DDL that a restore, or a user, runs on declarations.
  *
  * The event triggers of sql/95_guards.sql pick out the commands and call
- * these.  Only an event trigger can have a pg_ddl_command to pass, and the other
- * functions do no harm whoever calls them.
+ * these.  Only an event trigger can have a pg_ddl_command to pass.
  */
 #include "postgres.h"
 
-#include "catalog/dependency.h"
-#include "catalog/pg_extension.h"
-#include "commands/event_trigger.h"
-#include "commands/extension.h"
 #include "tcop/deparse_utility.h"
 
-#include "api/dependents.h"
 #include "catalog/declaration.h"
 #include "catalog/grants.h"
 #include "catalog/handle.h"
@@ -23,8 +17,6 @@
 
 PG_FUNCTION_INFO_V1(skgen_follow_command);
 PG_FUNCTION_INFO_V1(skgen_follow_grant);
-PG_FUNCTION_INFO_V1(skgen_follow_drop);
-PG_FUNCTION_INFO_V1(skgen_tie_to_extension);
 
 static bool
 creates_bare_table(Node *statement)
@@ -108,57 +100,5 @@ skgen_follow_grant(PG_FUNCTION_ARGS)
 		foreach (cell, command->d.grant.istmt->objects)
 			if (declaration_is(lfirst_oid(cell)))
 				follow_rights(lfirst_oid(cell));
-	PG_RETURN_VOID();
-}
-
-/* Takes the name of a declaration that has been dropped, and whether it may be in use.
- */
-Datum
-skgen_follow_drop(PG_FUNCTION_ARGS)
-{
-	const char *name = keyspace_name_arg(fcinfo);
-	Keyspace stored;
-
-	if (OidIsValid(declaration_find(name)))
-		PG_RETURN_VOID();
-	if (!PG_GETARG_BOOL(1))
-		dependents_refuse_drop(name);
-
-	if (keyspace_read_row(name, &stored))
-	{
-		rights_require_writable("drop", name);
-		NOTIFY_LISTENERS(changing, name, "drop");
-		keyspace_discard(&stored);
-		keyspace_delete_row(&stored);
-		NOTIFY_LISTENERS(changed, &stored, NULL);
-	}
-	PG_RETURN_VOID();
-}
-
-/*
- * Have DROP EXTENSION take the declarations along, with no need for CASCADE.  This
- * is done just before a drop, since pg_upgrade would not keep such dependencies.
- */
-Datum
-skgen_tie_to_extension(PG_FUNCTION_ARGS)
-{
-	ObjectAddress extension;
-	ListCell *cell;
-
-	if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
-		ereport(ERROR, errcode(ERRCODE_E_R_I_E_EVENT_TRIGGER_PROTOCOL_VIOLATED),
-				errmsg("function must be fired as an event trigger"));
-
-	ObjectAddressSet(extension, ExtensionRelationId, get_extension_oid("skgen", false));
-	foreach (cell, declaration_list())
-	{
-		ObjectAddress declaration;
-
-		ObjectAddressSet(declaration, RelationRelationId, lfirst_oid(cell));
-		deleteDependencyRecordsForSpecific(RelationRelationId, declaration.objectId,
-										   DEPENDENCY_AUTO, ExtensionRelationId,
-										   extension.objectId);
-		recordDependencyOn(&declaration, &extension, DEPENDENCY_AUTO);
-	}
 	PG_RETURN_VOID();
 }

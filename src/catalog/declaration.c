@@ -187,6 +187,15 @@ name_is_taken(const char *name, Oid schema, TransactionId *pending)
 	return taken;
 }
 
+/* Unlike declaration_find(), this sees what no cache has heard of yet. */
+bool
+declaration_name_is_taken(const char *name)
+{
+	TransactionId pending;
+
+	return name_is_taken(name, catalog_schema(DECLARATION_SCHEMA), &pending);
+}
+
 /*
  * Keep other creators out for a moment, if the name is free.  PostgreSQL would
  * let two go ahead, and fail the second with a unique violation.

@@ -5,6 +5,7 @@
 #ifndef SKGEN_DECLARATION_H
 #define SKGEN_DECLARATION_H
 
+#include "catalog/namespace.h"
 #include "nodes/pg_list.h"
 #include "utils/guc.h"
 
@@ -15,6 +16,7 @@
 
 extern Oid declaration_server(void);
 extern Oid declaration_find(const char *name);
+extern bool declaration_name_is_taken(const char *name);
 extern List *declaration_list(void);
 extern bool declaration_is(Oid relid);
 extern Oid declaration_owner(Oid declaration);
@@ -29,6 +31,13 @@ static inline bool
 is_restoring(void)
 {
 	return !check_function_bodies;
+}
+
+/* Tools that write migrations turn it off too, but do not empty the search path. */
+static inline bool
+is_running_dump(void)
+{
+	return is_restoring() && namespace_search_path[0] == '\0';
 }
 
 #endif /* SKGEN_DECLARATION_H */

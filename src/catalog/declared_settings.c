@@ -9,8 +9,8 @@
 #include "postgres.h"
 
 #include "commands/defrem.h"
-#include "common/hashfn.h"
 #include "nodes/makefuncs.h"
+#include "port/pg_bswap.h"
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
@@ -133,6 +133,9 @@ take_settings_of_keys(List **options, Keyspace *keyspace)
 /*
  * Every backend, and a standby, must arrive at the same ids without storing them.
  * An offset then means the same key wherever it has this run id.
+ *
+ * The hash must be one that cannot be inverted.  Whoever could declare a keyspace
+ * with the id of another's run could delete its offsets.
  */
 static void
 derive_ids(Keyspace *keyspace)
@@ -141,11 +144,12 @@ derive_ids(Keyspace *keyspace)
 		psprintf("%s " INT64_FORMAT " " INT64_FORMAT " %s",
 				 keyspace_kind_name(keyspace->kind), keyspace->layout.starting_value,
 				 keyspace->layout.partition_size, keyspace->name);
-	int length = (int) strlen(identity);
+	Datum digest = DirectFunctionCall1(sha256_bytea, CStringGetTextDatum(identity));
+	uint64 ids[2];
 
-	keyspace->id = (int64) hash_bytes_extended((unsigned char *) identity, length, 1);
-	keyspace->run_id =
-		(int64) hash_bytes_extended((unsigned char *) identity, length, 2);
+	memcpy(ids, VARDATA_ANY(DatumGetByteaPP(digest)), sizeof(ids));
+	keyspace->id = (int64) pg_ntoh64(ids[0]);
+	keyspace->run_id = (int64) pg_ntoh64(ids[1]);
 }
 
 /* An unused keyspace, with neither its declaration nor its owner set. */

@@ -103,7 +103,8 @@ report_duplicate(const char *name, bool if_not_exists)
 			errmsg("keyspace \"%s\" already exists, skipping", name));
 }
 
-/* Only a superuser who turns event triggers off can leave such a row. */
+/* A restore that stops halfway leaves such a row, as does turning event triggers off.
+ */
 static void
 refuse_undeclared_row(const char *name)
 {
@@ -131,6 +132,11 @@ keyspace_create(Keyspace *keyspace, bool if_not_exists)
 		report_duplicate(keyspace->name, if_not_exists);
 		return NULL;
 	}
+
+	/* An adopted column is restored before its declaration, and then passes its keys.
+	 */
+	if (is_running_dump())
+		keyspace_drop_undeclared(keyspace->name);
 
 	if (keyspace->run_id == NEW_RUN)
 		keyspace_begin_again(keyspace);
@@ -239,4 +245,23 @@ keyspace_drop(const Keyspace *keyspace)
 	keyspace_delete_row(keyspace);
 	declaration_drop(keyspace->declaration);
 	NOTIFY_LISTENERS(changed, keyspace, NULL);
+}
+
+/*
+ * Drop what is left of a keyspace whose declaration is gone.  Whoever creates one
+ * of that name meanwhile commits the row with the declaration, so the row is read
+ * first, and the declaration is looked for in the same or a later state.
+ */
+void
+keyspace_drop_undeclared(const char *name)
+{
+	Keyspace stored;
+
+	if (!keyspace_read_row(name, &stored) || declaration_name_is_taken(name))
+		return;
+
+	NOTIFY_LISTENERS(changing, name, "drop");
+	keyspace_discard(&stored);
+	keyspace_delete_row(&stored);
+	NOTIFY_LISTENERS(changed, &stored, NULL);
 }

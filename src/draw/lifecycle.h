@@ -15,6 +15,7 @@ extern void keyspace_change(Keyspace *keyspace);
 extern void keyspace_set_owner(const Keyspace *keyspace, Oid owner);
 extern void keyspace_set_grant(const Keyspace *keyspace, Oid grantee, bool granted);
 extern void keyspace_drop(const Keyspace *keyspace);
+extern void keyspace_drop_undeclared(const char *name);
 
 /* Give a keyspace a new run, for keyspace_change() to store. */
 extern void keyspace_begin_next_run(Keyspace *keyspace, int64 starting_value);

@@ -66,12 +66,15 @@ GRANT INSERT ON skgen_keyspace.hand TO regress_other;
 SET ROLE regress_other;
 SELECT gives(skgen_next('hand', 0), '104', 'GRANT INSERT lets a role draw');
 SELECT refuses('42501', 'CREATE FOREIGN TABLE skgen_keyspace.mine () SERVER skgen');
-SELECT lives_ok($$SELECT skgen_catalog.follow_drop('hand', true)$$, 'calling the trigger''s function drops nothing');
-SELECT gives(skgen_next('hand', 0), '105', 'as the keyspace goes on');
+SELECT refuses('39P03', 'SELECT skgen_catalog.follow_drops()');
+SELECT gives(skgen_next('hand', 0), '105', 'the keyspace goes on');
 SET ROLE regress_owner;
 
 CREATE TABLE uses (id bigint DEFAULT skgen_next('hand', 0));
 SELECT refuses('2BP01', 'DROP FOREIGN TABLE skgen_keyspace.hand CASCADE');
+SET check_function_bodies = off;
+SELECT refuses('2BP01', 'DROP FOREIGN TABLE skgen_keyspace.hand');
+RESET check_function_bodies;
 DROP TABLE uses;
 DROP FOREIGN TABLE skgen_keyspace.hand;
 SELECT fails('42704', $$skgen_next('hand')$$);

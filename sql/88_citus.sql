@@ -55,6 +55,28 @@ CREATE FUNCTION skgen_catalog.require_attachable(tbl regclass) RETURNS void
     LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'skgen_require_attachable';
 COMMENT ON FUNCTION skgen_catalog.require_attachable(regclass) IS 'refuses a Citus table';
 
+CREATE FUNCTION skgen_catalog.check_added_column(tbl regclass, added text) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    has_rows boolean;
+BEGIN
+    IF EXISTS (SELECT FROM pg_dist_shard JOIN pg_dist_placement USING (shardid)
+               WHERE logicalrelid = tbl GROUP BY shardid HAVING count(*) > 1)
+       AND EXISTS (SELECT FROM skgen_catalog.key_columns(tbl) WHERE key_column = added AND draws)
+    THEN
+        EXECUTE format('SELECT EXISTS (SELECT FROM %s)', tbl) INTO has_rows;
+    END IF;
+    IF has_rows THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('cannot fill new column "%s" of replicated table %s with keys', added, tbl),
+            DETAIL = 'Each copy of a row would get a key of its own.',
+            HINT = 'Call undistribute_table(), add the column, and distribute the table again.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION skgen_catalog.check_added_column(regclass, text) IS
+    'refuses a new column that each Citus node would fill with other keys';
+
 CREATE FUNCTION skgen_catalog.last_value_on_workers(sequence regclass) RETURNS bigint
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -86,10 +108,10 @@ COMMENT ON SCHEMA skgen_citus IS 'the functions that carry keyspaces to Citus wo
 
 CREATE FUNCTION skgen_catalog.citus_trigger() RETURNS event_trigger
     LANGUAGE c AS 'MODULE_PATHNAME', 'skgen_citus_trigger';
-COMMENT ON FUNCTION skgen_catalog.citus_trigger() IS 'makes keyspaces of carriers on a Citus worker';
+COMMENT ON FUNCTION skgen_catalog.citus_trigger() IS 'makes keyspaces of carriers on a Citus worker, and checks new columns';
 
 CREATE EVENT TRIGGER skgen_citus ON ddl_command_end
-    WHEN TAG IN ('CREATE FUNCTION', 'ALTER FUNCTION', 'GRANT', 'REVOKE', 'CREATE EXTENSION')
+    WHEN TAG IN ('CREATE FUNCTION', 'ALTER FUNCTION', 'GRANT', 'REVOKE', 'CREATE EXTENSION', 'ALTER TABLE')
     EXECUTE FUNCTION skgen_catalog.citus_trigger();
 ALTER EVENT TRIGGER skgen_citus ENABLE ALWAYS;
 

@@ -1,6 +1,6 @@
 /*
  * ddl.c
- *		The event trigger that sees carriers, and Citus itself, arrive.
+ *		The event trigger for the DDL that matters under Citus.
  */
 #include "postgres.h"
 
@@ -10,8 +10,11 @@
 #include "catalog/pg_proc.h"
 #include "commands/event_trigger.h"
 #include "commands/extension.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
 
 #include "citus/carrier.h"
+#include "citus/helpers.h"
 #include "citus/receive.h"
 #include "draw/node.h"
 
@@ -57,6 +60,25 @@ on_new_rights(ObjectType type, Node *object)
 		receive_carrier(carrier, true);
 }
 
+/* Citus has each copy of a shard fill a new column by itself. */
+static void
+on_alter_table(const AlterTableStmt *statement)
+{
+	ListCell *cell;
+
+	if (this_node().role != NODE_COORDINATOR)
+		return;
+	foreach (cell, statement->cmds)
+	{
+		const AlterTableCmd *action = lfirst(cell);
+
+		if (action->subtype == AT_AddColumn)
+			helper_call(GetUserId(), "check_added_column(%u::oid::regclass, %s::text)",
+						RangeVarGetRelid(statement->relation, NoLock, true),
+						quote_literal_cstr(castNode(ColumnDef, action->def)->colname));
+	}
+}
+
 Datum
 skgen_citus_trigger(PG_FUNCTION_ARGS)
 {
@@ -72,6 +94,8 @@ skgen_citus_trigger(PG_FUNCTION_ARGS)
 	statement = ((EventTriggerData *) fcinfo->context)->parsetree;
 	if (IsA(statement, CreateFunctionStmt))
 		on_new_function((CreateFunctionStmt *) statement);
+	else if (IsA(statement, AlterTableStmt))
+		on_alter_table((AlterTableStmt *) statement);
 	else if (IsA(statement, AlterOwnerStmt))
 		on_new_rights(((AlterOwnerStmt *) statement)->objectType,
 					  ((AlterOwnerStmt *) statement)->object);

@@ -10,6 +10,7 @@
 #include "postgres.h"
 
 #include "access/xlog.h"
+#include "commands/extension.h"
 #include "miscadmin.h"
 #include "replication/syncrep.h"
 #include "utils/builtins.h"
@@ -166,7 +167,9 @@ on_moving(const Keyspace *keyspace, Claim *claim, int64 used, bool is_stored)
 static void
 on_keyspace_arrived(void)
 {
-	local_partitions_require_coordinator("load or delete keyspaces");
+	/* ALTER EXTENSION UPDATE rewrites those that a worker had before. */
+	if (!creating_extension)
+		local_partitions_require_coordinator("load or delete keyspaces");
 	carrier_send_all_at_commit();
 }
 

@@ -6,6 +6,7 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "access/xact.h"
 #include "catalog/pg_authid.h"
 #include "catalog/pg_namespace.h"
 #include "executor/spi.h"
@@ -46,12 +47,14 @@ helper_set(const char *setting, const char *value)
 
 /*
  * Make a call, such as "f(1)", of a function in skgen_catalog, as that role.
- * Returns its result as text, or NULL.  This also works in a commit callback.
+ * Returns its result as text, or NULL.  This also works in a commit callback,
+ * and for a STABLE function in the leader of a parallel plan.
  */
 char *
 helper_call(Oid role, const char *format, ...)
 {
 	MemoryContext caller = CurrentMemoryContext;
+	bool read_only = IsInParallelMode();
 	StringInfoData query;
 	char *result;
 	Oid user;
@@ -76,10 +79,10 @@ helper_call(Oid role, const char *format, ...)
 	SetUserIdAndSecContext(role, security_context | SECURITY_LOCAL_USERID_CHANGE);
 	nest_level = NewGUCNestLevel();
 	helper_set("search_path", "pg_catalog, pg_temp");
-	PushActiveSnapshot(GetTransactionSnapshot());
+	PushActiveSnapshot(read_only ? GetActiveSnapshot() : GetTransactionSnapshot());
 	SPI_connect();
 
-	if (SPI_execute(query.data, false, 0) != SPI_OK_SELECT || SPI_processed != 1)
+	if (SPI_execute(query.data, read_only, 0) != SPI_OK_SELECT || SPI_processed != 1)
 		elog(ERROR, "unexpected result of %s", query.data);
 	result = SPI_getvalue(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1);
 	if (result != NULL)

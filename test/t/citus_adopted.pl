@@ -204,8 +204,7 @@ $coordinator->sql(
 like($first->error_of(q{SELECT skgen_next('public.by_maker_id_seq')}),
 	qr/55000/, 'one transaction fills a table and drops it');
 
-is($coordinator->sql('SELECT problem, tbl, detail FROM skgen_check() WHERE problem <> \'stray_key\''), '', 'skgen_check finds nothing amiss')
-  if $coordinator->sql(q{SELECT to_regproc('skgen_check') IS NOT NULL}) eq 't';
+is($cluster->on_each('SELECT count(*) FROM skgen_check()'), '0 0 0 0', 'skgen_check finds nothing amiss');
 
 $cluster->stop;
 done_testing;

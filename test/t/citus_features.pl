@@ -47,6 +47,11 @@ $coordinator->sql(
 	  CREATE TABLE outbox (id bigint DEFAULT skgen_next('outbox', 0));
 	  INSERT INTO outbox VALUES (DEFAULT), (DEFAULT)});
 is($coordinator->sql(q{SELECT skgen_horizon('outbox', 0)}), 3, 'a local table has a horizon');
+is( $coordinator->sql(
+		q{SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET min_parallel_table_scan_size = 0;
+		  SELECT count(*), skgen_horizon('outbox', 0) FROM outbox}),
+	'2|3',
+	'... also in a parallel plan');
 is($coordinator->sql(q{SELECT * FROM skgen_consume('outbox', 'reader')}), '0|2|3', '... and consumers');
 for my $call (q{skgen_horizon('orders', 0)}, q{skgen_consume('orders', 'reader')}, q{skgen_horizon('loose', 0)})
 {

@@ -69,6 +69,11 @@ is( $coordinator->sql(
 	'... drawn on the workers');
 
 like(
+	$coordinator->error_of(q{ALTER TABLE listed ADD added bigint DEFAULT skgen_next('orders')}),
+	qr/55000: cannot fill new column "added" of replicated table/,
+	'... but not in a reference table, whose copies would differ');
+
+like(
 	$worker->error_of(q{SELECT skgen_next('orders', 0)}),
 	qr/55000: partition 0 of keyspace "orders" belongs to another node/,
 	'a worker keeps out of the coordinator\'s partition');
@@ -88,6 +93,10 @@ like(
 	$coordinator->error_of('INSERT INTO central SELECT tenant FROM tenants'),
 	qr/55000: cannot use keyspace "plain" on a Citus worker.*HINT: .*skgen_distribute/s,
 	'a worker refuses a keyspace that is not distributed');
+like(
+	$coordinator->error_of(q{ALTER TABLE central ADD added bigint DEFAULT skgen_next('plain')}),
+	qr/55000: cannot use keyspace "plain"/,
+	'... also for a new column');
 $coordinator->sql(
 	q{WITH source AS MATERIALIZED (SELECT tenant FROM tenants)
 	  INSERT INTO central SELECT * FROM source;

@@ -17,6 +17,9 @@ sub partitions_used
 		  FROM (SELECT DISTINCT skgen_partition_of('orders', key) FROM orders) AS s (p)});
 }
 
+# An adopted column's check runs as shards are copied, too.
+$coordinator->sql(q{ALTER TABLE orders ADD id bigserial; SELECT skgen_adopt('orders', 'id')});
+
 # Keys of a group that has no node yet.
 $coordinator->sql(
 	q{INSERT INTO orders SELECT 1, 2 + 3 * 8589934592 + n FROM generate_series(0, 9) AS n;
@@ -45,6 +48,7 @@ $cluster->remove_worker($second);
 $cluster->await_load;
 $cluster->no_repeats($oracle, 'after removing a node');
 is($cluster->stop_load, '', 'no insert failed');
+is($coordinator->sql('SELECT count(*) - count(DISTINCT id) FROM orders'), 0, 'the adopted column has no key twice');
 
 $cluster->add_worker($second);
 $second->sql('INSERT INTO orders (tenant) VALUES (1)');
@@ -53,7 +57,7 @@ is(partitions_used(), '0 1 2 3 4', 'a node that comes back has a new partition')
 $cluster->remove_worker($second);
 $coordinator->sql(q{SELECT skgen_new_run('orders')});
 cmp_ok(
-	$coordinator->sql(q{SELECT starting_value FROM skgen_keyspaces}),
+	$coordinator->sql(q{SELECT starting_value FROM skgen_keyspaces WHERE keyspace = 'orders'}),
 	'>', 5 * 8589934592,
 	'a new run starts above the partitions of nodes that have left');
 $cluster->no_repeats($oracle, 'in that run');

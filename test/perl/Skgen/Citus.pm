@@ -7,6 +7,7 @@ use warnings FATAL => 'all';
 use IPC::Run;
 use PostgreSQL::Test::Utils qw(append_to_file run_command slurp_file);
 use Skgen::Oracle;
+use Skgen::Previous;
 use Skgen::Server;
 use Test::More;
 
@@ -26,6 +27,7 @@ max_wal_senders = 20
 max_logical_replication_workers = 8
 max_worker_processes = 16
 log_statement = none
+log_error_verbosity = default
 restart_after_crash = on
 autovacuum = off
 wal_writer_delay = 10s
@@ -46,11 +48,20 @@ sub skip_unless_installed
 sub bare_node
 {
 	my ($self, $name) = @_;
-	my $node = Skgen::Server->new("$self->{name}_$name");
+	my $node;
 
-	$node->init(
-		allows_streaming => 'logical',
-		extra => [qw(--locale=C --encoding=UTF8)]);
+	if ($self->{previous})
+	{
+		$node = Skgen::Previous->launch("$self->{name}_$name");
+		$node->stop;
+	}
+	else
+	{
+		$node = Skgen::Server->new("$self->{name}_$name");
+		$node->init(
+			allows_streaming => 'logical',
+			extra => [qw(--locale=C --encoding=UTF8)]);
+	}
 	$node->append_conf('postgresql.conf',
 		$SETTINGS . 'citus.local_hostname = ' . "'" . $node->host . "'\n");
 	$node->start;
@@ -60,11 +71,11 @@ sub bare_node
 
 # Skips the whole script if Citus is not installed.  Options: "workers", 2 by
 # default; "empty", to leave skgen out; "unlisted", to keep the coordinator out
-# of pg_dist_node.
+# of pg_dist_node; "previous", for nodes with the previous release of skgen.
 sub launch
 {
 	my ($class, $name, %options) = @_;
-	my $self = bless { name => $name, workers => [] }, $class;
+	my $self = bless { name => $name, workers => [], previous => $options{previous} }, $class;
 	my $coordinator;
 
 	skip_unless_installed();
@@ -72,7 +83,7 @@ sub launch
 	note 'Citus ' . $coordinator->sql('SHOW citus.version');
 	$self->call_for('citus_set_coordinator_host', $coordinator) if !$options{unlisted};
 	$self->add_worker for 1 .. $options{workers} // 2;
-	$coordinator->sql('CREATE EXTENSION skgen') if !$options{empty};
+	$coordinator->sql('CREATE EXTENSION IF NOT EXISTS skgen') if !$options{empty};
 	return $self;
 }
 

@@ -55,27 +55,31 @@ CREATE FUNCTION skgen_catalog.require_attachable(tbl regclass) RETURNS void
     LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'skgen_require_attachable';
 COMMENT ON FUNCTION skgen_catalog.require_attachable(regclass) IS 'refuses a Citus table';
 
-CREATE FUNCTION skgen_catalog.check_added_column(tbl regclass, added text) RETURNS void
+CREATE FUNCTION skgen_catalog.citus_runs_queries(tbl regclass) RETURNS boolean
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    has_rows boolean;
+    none bigint;
 BEGIN
-    IF EXISTS (SELECT FROM pg_dist_shard JOIN pg_dist_placement USING (shardid)
-               WHERE logicalrelid = tbl GROUP BY shardid HAVING count(*) > 1)
-       AND EXISTS (SELECT FROM skgen_catalog.key_columns(tbl) WHERE key_column = added AND draws)
-    THEN
-        EXECUTE format('SELECT EXISTS (SELECT FROM %s)', tbl) INTO has_rows;
-    END IF;
-    IF has_rows THEN
-        RAISE object_not_in_prerequisite_state USING
-            MESSAGE = format('cannot fill new column "%s" of replicated table %s with keys', added, tbl),
-            DETAIL = 'Each copy of a row would get a key of its own.',
-            HINT = 'Call undistribute_table(), add the column, and distribute the table again.';
-    END IF;
+    EXECUTE format('SELECT count(*) FROM %s WHERE false', tbl) INTO none;
+    RETURN none IS NOT NULL;
 END
 $$;
-COMMENT ON FUNCTION skgen_catalog.check_added_column(regclass, text) IS
-    'refuses a new column that each Citus node would fill with other keys';
+COMMENT ON FUNCTION skgen_catalog.citus_runs_queries(regclass) IS
+    'false during an ALTER TABLE, when Citus skips queries on its tables';
+
+CREATE FUNCTION skgen_catalog.has_replicated_rows(tbl regclass) RETURNS boolean
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    has_rows boolean := false;
+BEGIN
+    IF EXISTS (SELECT FROM pg_dist_shard JOIN pg_dist_placement USING (shardid)
+               WHERE logicalrelid = tbl GROUP BY shardid HAVING count(*) > 1) THEN
+        EXECUTE format('SELECT EXISTS (SELECT FROM %s)', tbl) INTO has_rows;
+    END IF;
+    RETURN has_rows;
+END
+$$;
+COMMENT ON FUNCTION skgen_catalog.has_replicated_rows(regclass) IS 'has a Citus table rows, each on several nodes?';
 
 CREATE FUNCTION skgen_catalog.last_value_on_workers(sequence regclass) RETURNS bigint
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -220,7 +224,7 @@ BEGIN
             AND (groupid = partition OR groupid = 0 AND or_coordinator)
           ORDER BY groupid DESC LIMIT 1) AS n,
          master_run_on_worker(ARRAY[nodename], ARRAY[nodeport], ARRAY[format(
-             'SELECT skgen_catalog.pass_key(%L::text, %L::bigint, %L::bigint)'
+             'SELECT skgen_catalog.pass_key(%L, %L, %L)'
              ' FROM pg_catalog.set_config(''lock_timeout'', ''5s'', true)',
              keyspace, key, margin)], false) AS r;
 
@@ -273,32 +277,45 @@ END
 $$;
 COMMENT ON FUNCTION skgen_catalog.ask_workers(text) IS 'each Citus worker''s answer to a query';
 
+-- Nodes run these on one another as a superuser, under any search_path.
+
+CREATE FUNCTION skgen_catalog.drawn_here(keyspace text) RETURNS boolean
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT EXISTS (SELECT FROM skgen_catalog.keyspaces AS k WHERE k.keyspace = $1 AND run_id IN (
+        SELECT run_id FROM skgen_catalog.offsets WHERE drawn
+        UNION ALL
+        SELECT run_id FROM skgen_catalog.reservations))
+$$;
+COMMENT ON FUNCTION skgen_catalog.drawn_here(text) IS 'has this Citus node drawn from a keyspace?';
+
+CREATE FUNCTION skgen_catalog.positions_here(only_keyspace text) RETURNS jsonb
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN (SELECT coalesce(jsonb_agg(p), '[]') FROM skgen_catalog.progress AS p
+            WHERE used > 0 AND (only_keyspace IS NULL OR keyspace = only_keyspace));
+END
+$$;
+COMMENT ON FUNCTION skgen_catalog.positions_here(text) IS
+    'how far this Citus node knows partitions to be, in one keyspace or (NULL) in all';
+
 CREATE FUNCTION skgen_catalog.drawn_on_workers(keyspace text) RETURNS boolean
     LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
-    SELECT 't' IN (SELECT skgen_catalog.ask_workers(format(
-        'SELECT EXISTS (SELECT FROM skgen_catalog.keyspaces WHERE keyspace = %L AND run_id IN (
-             SELECT run_id FROM skgen_catalog.offsets WHERE drawn
-             UNION ALL SELECT run_id FROM skgen_catalog.reservations))', keyspace)))
+    SELECT 't' IN (SELECT skgen_catalog.ask_workers(format('SELECT skgen_catalog.drawn_here(%L)', keyspace)))
 $$;
 COMMENT ON FUNCTION skgen_catalog.drawn_on_workers(text) IS 'has a Citus worker drawn from a keyspace?';
 
-CREATE FUNCTION skgen_catalog.worker_positions(only_keyspace text)
-    RETURNS TABLE (keyspace text, partition bigint, used bigint, last_key bigint)
+CREATE FUNCTION skgen_catalog.worker_positions(only_keyspace text) RETURNS jsonb
     LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
-    SELECT p.keyspace, p.partition, p.used, p.first_key + (p.used - 1)
-    FROM skgen_catalog.ask_workers(concat(
-             'SELECT coalesce(pg_catalog.jsonb_agg(p), ''[]'') FROM skgen_catalog.progress AS p WHERE used > 0',
-             ' AND keyspace = ' || quote_literal(only_keyspace))) AS answer,
-         jsonb_to_recordset(answer::jsonb)
-             AS p (keyspace text, partition bigint, first_key bigint, used bigint)
+    SELECT coalesce(jsonb_agg(p), '[]')
+    FROM skgen_catalog.ask_workers(format('SELECT skgen_catalog.positions_here(%L)', only_keyspace)) AS answer,
+         jsonb_array_elements(answer::jsonb) AS p
 $$;
-COMMENT ON FUNCTION skgen_catalog.worker_positions(text) IS
-    'how far the Citus workers know partitions to be, in one keyspace or (NULL) in all';
+COMMENT ON FUNCTION skgen_catalog.worker_positions(text) IS 'positions_here of all Citus workers';
 
 CREATE FUNCTION skgen_catalog.gather_positions(keyspace text) RETURNS bigint
     LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
-    SELECT count(skgen_catalog.pass_key($1, last_key, 0::bigint))
-    FROM skgen_catalog.worker_positions($1)
+    SELECT count(skgen_catalog.pass_key($1, first_key + (used - 1), 0::bigint))
+    FROM jsonb_to_recordset(skgen_catalog.worker_positions($1)) AS p (first_key bigint, used bigint)
 $$;
 COMMENT ON FUNCTION skgen_catalog.gather_positions(text) IS
     'moves a keyspace''s partitions here to where the Citus workers have them';
@@ -322,13 +339,19 @@ COMMENT ON FUNCTION skgen_catalog.fills_citus_table(text) IS 'is one of a keyspa
 -- A dump of the coordinator must say how far the workers have got, since the
 -- nodes of the next cluster will have the same groups.
 
-CREATE FUNCTION skgen_catalog.departed_positions()
+CREATE FUNCTION skgen_catalog.departed_groups() RETURNS integer[]
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN ARRAY(SELECT generate_series(1, skgen_catalog.highest_group())
+                 EXCEPT SELECT groupid FROM pg_dist_node WHERE noderole = 'primary' AND isactive);
+END
+$$;
+COMMENT ON FUNCTION skgen_catalog.departed_groups() IS 'the Citus groups that have had a node, and have none to ask';
+
+CREATE FUNCTION skgen_catalog.departed_positions(departed integer[])
     RETURNS TABLE (keyspace text, partition bigint, used bigint)
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    departed integer[] := ARRAY(
-        SELECT generate_series(1, skgen_catalog.highest_group())
-        EXCEPT SELECT groupid FROM pg_dist_node WHERE noderole = 'primary' AND isactive);
     c record;
 BEGIN
     FOR c IN
@@ -336,6 +359,7 @@ BEGIN
         FROM skgen_catalog.list_keyspaces() AS k,
              skgen_catalog.key_columns(NULL::regclass, k.keyspace) AS u JOIN pg_class AS t ON t.oid = u.tbl
         WHERE k.distributed AND departed <> '{}' AND u.owner_may_draw
+          AND has_table_privilege(t.oid, 'SELECT') AND has_schema_privilege(t.relnamespace, 'USAGE')
           AND t.relkind IN ('r', 'p') AND NOT t.relispartition AND t.relpersistence <> 't'
           AND skgen_catalog.key_ceiling((skgen_catalog.column_named(u.tbl, u.key_column)).atttypid) IS NOT NULL
     LOOP
@@ -348,21 +372,21 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION skgen_catalog.departed_positions() IS
+COMMENT ON FUNCTION skgen_catalog.departed_positions(integer[]) IS
     'how far the stored keys show Citus workers to have got that are no longer there';
 
-CREATE FUNCTION skgen_catalog.offsets_for_dump() RETURNS jsonb
+CREATE FUNCTION skgen_catalog.offsets_for_dump(of_workers jsonb, departed integer[]) RETURNS jsonb
     LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     SELECT coalesce(jsonb_agg(o), '[]')
     FROM (SELECT k.run_id, p.partition, max(p.used) AS used, 0 AS id, true AS drawn
-          FROM (SELECT keyspace, partition, used FROM skgen_catalog.worker_positions(NULL)
+          FROM (SELECT * FROM jsonb_to_recordset(of_workers) AS w (keyspace text, partition bigint, used bigint)
                 UNION ALL
-                SELECT keyspace, partition, used FROM skgen_catalog.departed_positions()) AS p
+                SELECT keyspace, partition, used FROM skgen_catalog.departed_positions(departed)) AS p
           JOIN skgen_catalog.list_keyspaces() AS k USING (keyspace)
           WHERE k.distributed OR k.kind = 'adopted'
           GROUP BY k.run_id, p.partition) AS o
 $$;
-COMMENT ON FUNCTION skgen_catalog.offsets_for_dump() IS 'the result of worker_offsets';
+COMMENT ON FUNCTION skgen_catalog.offsets_for_dump(jsonb, integer[]) IS 'the result of worker_offsets';
 
 CREATE FUNCTION skgen_catalog.worker_offsets() RETURNS text
     LANGUAGE c AS 'MODULE_PATHNAME', 'skgen_worker_offsets';

@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
+#include "access/xact.h"
 #include "catalog/dependency.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_extension.h"
@@ -11,8 +13,10 @@
 #include "commands/event_trigger.h"
 #include "commands/extension.h"
 #include "miscadmin.h"
-#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
+#include "citus/after_alter.h"
 #include "citus/carrier.h"
 #include "citus/helpers.h"
 #include "citus/receive.h"
@@ -62,6 +66,39 @@ on_new_rights(ObjectType type, Node *object)
 
 /* Citus has each copy of a shard fill a new column by itself. */
 static void
+check_added_column(const KeyColumn *column)
+{
+	if (helper_test(GetUserId(), "has_replicated_rows(%u::oid::regclass)", column->table))
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cannot fill a new column of replicated table \"%s\" with keys",
+					   get_rel_name(column->table)),
+				errdetail("Each copy of a row would get a key of its own."),
+				errhint("Call undistribute_table(), add the column, and distribute the table again."));
+}
+
+static void
+on_added_column(Oid table, const char *name)
+{
+	HeapTuple row = SearchSysCacheCopyAttName(table, name);
+	List *columns;
+	ListCell *cell;
+
+	/* IF NOT EXISTS may have found an old one. */
+	if (!HeapTupleIsValid(row) ||
+		!TransactionIdIsCurrentTransactionId(HeapTupleHeaderGetXmin(row->t_data)))
+		return;
+
+	columns = key_columns_of_table(table);
+	foreach (cell, columns)
+	{
+		const KeyColumn *column = lfirst(cell);
+
+		if (column->draws && column->number == get_attnum(table, name))
+			after_alter_defer(column, check_added_column);
+	}
+}
+
+static void
 on_alter_table(const AlterTableStmt *statement)
 {
 	ListCell *cell;
@@ -73,9 +110,8 @@ on_alter_table(const AlterTableStmt *statement)
 		const AlterTableCmd *action = lfirst(cell);
 
 		if (action->subtype == AT_AddColumn)
-			helper_call(GetUserId(), "check_added_column(%u::oid::regclass, %s::text)",
-						RangeVarGetRelid(statement->relation, NoLock, true),
-						quote_literal_cstr(castNode(ColumnDef, action->def)->colname));
+			on_added_column(RangeVarGetRelid(statement->relation, NoLock, true),
+							castNode(ColumnDef, action->def)->colname);
 	}
 }
 

@@ -18,6 +18,7 @@
 #include "catalog/handle.h"
 #include "catalog/listeners.h"
 #include "catalog/offsets.h"
+#include "citus/after_alter.h"
 #include "citus/carrier.h"
 #include "citus/citus.h"
 #include "citus/helpers.h"
@@ -223,6 +224,7 @@ citus_init(void)
 	{
 		keyspace_listen(&with_citus);
 		carrier_init();
+		after_alter_init();
 	}
 	else
 		keyspace_listen(&without_citus);

@@ -18,6 +18,7 @@
 #include "utils/snapmgr.h"
 
 #include "catalog/tables.h"
+#include "citus/after_alter.h"
 #include "citus/citus.h"
 #include "draw/local_partitions.h"
 #include "stored/key_scan.h"
@@ -340,6 +341,13 @@ pass_scanned_key(int64 key, void *context)
 	return true;
 }
 
+static void
+sync_late(const KeyColumn *column)
+{
+	if (keyspace_find(column->keyspace) != NULL)
+		sync_columns(column->keyspace, list_make1(unconstify(KeyColumn *, column)));
+}
+
 /* Pass the keys of columns that the caller vouches for, strays aside. */
 void
 sync_columns(const char *keyspace, const List *columns)
@@ -370,7 +378,8 @@ sync_columns(const char *keyspace, const List *columns)
 
 	foreach (cell, readable)
 	{
-		if (is_read_through_parent(lfirst(cell), readable))
+		if (is_read_through_parent(lfirst(cell), readable) ||
+			after_alter_defer(lfirst(cell), sync_late))
 			continue;
 		draw_open(&draw, keyspace, SKGEN_ITSELF);
 		sync_as_owner(&draw, lfirst(cell));

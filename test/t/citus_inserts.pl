@@ -70,7 +70,7 @@ is( $coordinator->sql(
 
 like(
 	$coordinator->error_of(q{ALTER TABLE listed ADD added bigint DEFAULT skgen_next('orders')}),
-	qr/55000: cannot fill new column "added" of replicated table/,
+	qr/55000: cannot fill a new column of replicated table/,
 	'... but not in a reference table, whose copies would differ');
 
 like(
@@ -120,6 +120,23 @@ for my $call (
 		$worker->error_of("SELECT $call"),
 		qr/55000: cannot .* on a Citus worker/,
 		"a worker refuses $call");
+}
+
+# A new default starts above the keys that the shards hold.
+for my $first_draw ('INSERT INTO filled (tenant) VALUES (1)', "COPY filled (tenant) FROM stdin;\n1\n\\.\n",
+	'COMMIT; BEGIN; INSERT INTO filled (tenant) VALUES (1)')
+{
+	$coordinator->sql(
+		q{SELECT skgen_create('filled'), skgen_distribute('filled');
+		  CREATE TABLE filled (tenant integer, key bigint);
+		  SELECT create_distributed_table('filled', 'tenant');
+		  INSERT INTO filled VALUES (2, 500), (3, 8589934600)});
+	$coordinator->sql(
+		"BEGIN; ALTER TABLE filled ALTER key SET DEFAULT skgen_next('filled'); $first_draw; COMMIT");
+	$worker->sql('INSERT INTO filled (tenant) VALUES (1)');
+	is($coordinator->sql(q{SELECT string_agg(key::text, ' ' ORDER BY key) FROM filled}),
+		'500 501 8589934600 8589934601', 'SET DEFAULT, then ' . substr $first_draw, 0, 6);
+	$coordinator->sql(q{DROP TABLE filled; SELECT skgen_drop('filled')});
 }
 
 # Moves reach the node that draws.

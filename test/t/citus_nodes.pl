@@ -18,7 +18,8 @@ sub partitions_used
 }
 
 # An adopted column's check runs as shards are copied, too.
-$coordinator->sql(q{ALTER TABLE orders ADD id bigserial; SELECT skgen_adopt('orders', 'id')});
+$coordinator->sql(q{CREATE SEQUENCE ids; ALTER TABLE orders ADD id bigint DEFAULT nextval('ids');
+	  SELECT skgen_adopt('orders', 'id')});
 
 # Keys of a group that has no node yet.
 $coordinator->sql(

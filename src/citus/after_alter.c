@@ -71,7 +71,8 @@ run_one(const Deferred *deferred)
 		return false;
 
 	GetUserIdAndSecContext(&user, &security_context);
-	SetUserIdAndSecContext(deferred->user, security_context | SECURITY_LOCAL_USERID_CHANGE);
+	SetUserIdAndSecContext(deferred->user,
+						   security_context | SECURITY_LOCAL_USERID_CHANGE);
 	deferred->work(&deferred->column);
 	SetUserIdAndSecContext(user, security_context);
 	return true;
@@ -107,12 +108,14 @@ on_executor_start(QueryDesc *query, int flags)
 static void
 on_utility(PlannedStmt *statement, const char *text, bool is_read_only,
 		   ProcessUtilityContext context, ParamListInfo parameters,
-		   QueryEnvironment *environment, DestReceiver *receiver, QueryCompletion *completion)
+		   QueryEnvironment *environment, DestReceiver *receiver,
+		   QueryCompletion *completion)
 {
 	if (IsA(statement->utilityStmt, CopyStmt))
 		run_waiting();
-	next_utility_hook(statement, text, is_read_only, context, parameters, environment,
-					  receiver, completion);
+	(next_utility_hook != NULL ? next_utility_hook : standard_ProcessUtility)(
+		statement, text, is_read_only, context, parameters, environment, receiver,
+		completion);
 }
 
 static void
@@ -133,7 +136,6 @@ on_subtransaction_event(SubXactEvent event, SubTransactionId subtransaction,
 		waiting = list_delete_last(waiting);
 }
 
-/* Call only where Citus is loaded, whose utility hook is then among the next. */
 void
 after_alter_init(void)
 {

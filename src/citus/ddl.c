@@ -68,12 +68,15 @@ on_new_rights(ObjectType type, Node *object)
 static void
 check_added_column(const KeyColumn *column)
 {
-	if (helper_test(GetUserId(), "has_replicated_rows(%u::oid::regclass)", column->table))
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("cannot fill a new column of replicated table \"%s\" with keys",
-					   get_rel_name(column->table)),
-				errdetail("Each copy of a row would get a key of its own."),
-				errhint("Call undistribute_table(), add the column, and distribute the table again."));
+	if (helper_test(GetUserId(), "has_replicated_rows(%u::oid::regclass)",
+					column->table))
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("cannot fill a new column of replicated table \"%s\" with keys",
+				   get_rel_name(column->table)),
+			errdetail("Each copy of a row would get a key of its own."),
+			errhint(
+				"Call undistribute_table(), add the column, and distribute the table again."));
 }
 
 static void

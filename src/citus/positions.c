@@ -203,12 +203,14 @@ skgen_worker_offsets(PG_FUNCTION_ARGS)
 		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_TABLE, "offsets");
 	if (this_node().role == NODE_COORDINATOR)
 	{
-		const char *of_workers = helper_call(helper_superuser(), "worker_positions(NULL::text)");
+		const char *of_workers =
+			helper_call(helper_superuser(), "worker_positions(NULL::text)");
 		const char *departed = helper_call(helper_superuser(), "departed_groups()");
 
 		/* This reads tables, which can run their owners' code. */
-		rows = helper_call(GetUserId(), "offsets_for_dump(%s::jsonb, %s::integer[])",
-						   quote_literal_cstr(of_workers), quote_literal_cstr(departed));
+		rows =
+			helper_call(GetUserId(), "offsets_for_dump(%s::jsonb, %s::integer[])",
+						quote_literal_cstr(of_workers), quote_literal_cstr(departed));
 	}
 	PG_RETURN_TEXT_P(cstring_to_text(rows));
 }

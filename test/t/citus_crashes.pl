@@ -30,8 +30,8 @@ sub crash_after_insert
 
 	$node->suspend_wal_writer;
 	$node->sql(
-		"SET synchronous_commit = off; INSERT INTO $table (tenant) VALUES "
-		  . join ',', ("($tenant)") x 200);
+		"SET synchronous_commit = off; INSERT INTO $table (tenant) VALUES " . join ',',
+		("($tenant)") x 200);
 	$node->crash;
 	return;
 }
@@ -48,7 +48,8 @@ $coordinator->sql(
 	  ALTER TABLE central ALTER key SET DEFAULT skgen_next('central');
 	  SELECT create_distributed_table('central', 'tenant')});
 crash_after_insert($coordinator, 'central');
-Skgen::Oracle->new('central')->no_repeats($coordinator, 'a keyspace that is not distributed');
+Skgen::Oracle->new('central')
+  ->no_repeats($coordinator, 'a keyspace that is not distributed');
 
 for my $node ($cluster->nodes)
 {

@@ -21,7 +21,9 @@ $old->coordinator->sql(
 my ($stayed, $left) = $old->workers;
 $old->remove_worker($left);
 $left->stop;
-$oracle->saw($old->on_each(q{SELECT skgen_stamp('orders', skgen_next_partition('orders'), 100)}));
+$oracle->saw(
+	$old->on_each(q{SELECT skgen_stamp('orders', skgen_next_partition('orders'), 100)})
+);
 $oracle->read_rows($old->coordinator);
 my $adopted_key = $stayed->sql($ADOPTED);
 
@@ -30,7 +32,8 @@ $old->stop;
 
 my $new = Skgen::Citus->launch('new', empty => 1);
 my ($coordinator, $worker) = $new->nodes;
-my $DISTRIBUTE = q{SELECT create_distributed_table(t, 'tenant') FROM unnest('{orders, tenants, items}'::regclass[]) AS t};
+my $DISTRIBUTE =
+  q{SELECT create_distributed_table(t, 'tenant') FROM unnest('{orders, tenants, items}'::regclass[]) AS t};
 
 sub restore
 {
@@ -51,7 +54,8 @@ sub judge
 sub empty_cluster
 {
 	return $coordinator->sql(
-		'SET client_min_messages = warning; DROP TABLE orders, tenants, items; DROP EXTENSION skgen');
+		'SET client_min_messages = warning; DROP TABLE orders, tenants, items; DROP EXTENSION skgen'
+	);
 }
 
 for my $option (qw(--jobs=1 --jobs=3 --single-transaction))
@@ -69,7 +73,8 @@ judge('distributed between schema and data');
 
 # Citus itself cannot be dropped, and is left out.
 append_to_file("$dump.list",
-	$coordinator->client(qw(pg_restore --list), $dump) =~ s/^.*EXTENSION (- )?citus.*$//mgr);
+	$coordinator->client(qw(pg_restore --list), $dump) =~
+	  s/^.*EXTENSION (- )?citus.*$//mgr);
 restore('--clean', "--use-list=$dump.list");
 $coordinator->sql($DISTRIBUTE);
 judge('restored with --clean');
@@ -88,7 +93,9 @@ my $MIGRATION = qq{
 $coordinator->sql($MIGRATION);
 $worker->sql(q{SELECT skgen_next('orders')});
 eval { restore(qw(--data-only --single-transaction)) };
-like($@, qr/keyspace "orders" already exists and has been drawn from/,
+like(
+	$@,
+	qr/keyspace "orders" already exists and has been drawn from/,
 	'a keyspace that a worker has drawn from is not replaced');
 $coordinator->sql(q{SELECT skgen_reset('orders')});
 restore('--data-only');
@@ -100,16 +107,18 @@ my $late = Skgen::Citus->launch('late', workers => 0, empty => 1, unlisted => 1)
 ($coordinator) = $late->nodes;
 $coordinator->sql('DROP EXTENSION citus');
 restore("--use-list=$dump.list");
-like($coordinator->error_of(q{SELECT skgen_distribute('orders')}),
-	qr/55000: .* without Citus/, 'skgen_distribute takes Citus');
+like(
+	$coordinator->error_of(q{SELECT skgen_distribute('orders')}),
+	qr/55000: .* without Citus/,
+	'skgen_distribute takes Citus');
 $coordinator->sql(
 	q{CREATE TABLE more (tenant integer, id bigserial); SELECT skgen_adopt('more');
 	  CREATE EXTENSION citus});
 ($new, $worker) = ($late, $late->add_worker);
 $coordinator->sql($DISTRIBUTE);
 judge('Citus installed after the restore');
-is($worker->sql(q{SELECT skgen_next('public.more_id_seq')}), 1_000_000_000_000_001,
-	'... or after an adoption');
+is($worker->sql(q{SELECT skgen_next('public.more_id_seq')}),
+	1_000_000_000_000_001, '... or after an adoption');
 
 $late->stop;
 done_testing;

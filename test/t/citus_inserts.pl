@@ -69,7 +69,8 @@ is( $coordinator->sql(
 	'... drawn on the workers');
 
 like(
-	$coordinator->error_of(q{ALTER TABLE listed ADD added bigint DEFAULT skgen_next('orders')}),
+	$coordinator->error_of(
+		q{ALTER TABLE listed ADD added bigint DEFAULT skgen_next('orders')}),
 	qr/55000: cannot fill a new column of replicated table/,
 	'... but not in a reference table, whose copies would differ');
 
@@ -94,7 +95,8 @@ like(
 	qr/55000: cannot use keyspace "plain" on a Citus worker.*HINT: .*skgen_distribute/s,
 	'a worker refuses a keyspace that is not distributed');
 like(
-	$coordinator->error_of(q{ALTER TABLE central ADD added bigint DEFAULT skgen_next('plain')}),
+	$coordinator->error_of(
+		q{ALTER TABLE central ADD added bigint DEFAULT skgen_next('plain')}),
 	qr/55000: cannot use keyspace "plain"/,
 	'... also for a new column');
 $coordinator->sql(
@@ -123,7 +125,9 @@ for my $call (
 }
 
 # A new default starts above the keys that the shards hold.
-for my $first_draw ('INSERT INTO filled (tenant) VALUES (1)', "COPY filled (tenant) FROM stdin;\n1\n\\.\n",
+for my $first_draw (
+	'INSERT INTO filled (tenant) VALUES (1)',
+	"COPY filled (tenant) FROM stdin;\n1\n\\.\n",
 	'COMMIT; BEGIN; INSERT INTO filled (tenant) VALUES (1)')
 {
 	$coordinator->sql(
@@ -132,10 +136,14 @@ for my $first_draw ('INSERT INTO filled (tenant) VALUES (1)', "COPY filled (tena
 		  SELECT create_distributed_table('filled', 'tenant');
 		  INSERT INTO filled VALUES (2, 500), (3, 8589934600)});
 	$coordinator->sql(
-		"BEGIN; ALTER TABLE filled ALTER key SET DEFAULT skgen_next('filled'); $first_draw; COMMIT");
+		"BEGIN; ALTER TABLE filled ALTER key SET DEFAULT skgen_next('filled'); $first_draw; COMMIT"
+	);
 	$worker->sql('INSERT INTO filled (tenant) VALUES (1)');
-	is($coordinator->sql(q{SELECT string_agg(key::text, ' ' ORDER BY key) FROM filled}),
-		'500 501 8589934600 8589934601', 'SET DEFAULT, then ' . substr $first_draw, 0, 6);
+	is( $coordinator->sql(
+			q{SELECT string_agg(key::text, ' ' ORDER BY key) FROM filled}),
+		'500 501 8589934600 8589934601',
+		'SET DEFAULT, then ' . substr $first_draw,
+		0, 6);
 	$coordinator->sql(q{DROP TABLE filled; SELECT skgen_drop('filled')});
 }
 

@@ -14,7 +14,8 @@ sub has_keyspace
 {
 	my ($name) = @_;
 
-	return $cluster->on_each("SELECT count(*) FROM skgen_keyspaces WHERE keyspace = '$name'");
+	return $cluster->on_each(
+		"SELECT count(*) FROM skgen_keyspaces WHERE keyspace = '$name'");
 }
 
 # On each node, whether a role may draw.
@@ -29,7 +30,8 @@ sub may_draw
 }
 
 $coordinator->sql(
-	q{SELECT skgen_create('undone'); BEGIN; SELECT skgen_distribute('undone'); ROLLBACK});
+	q{SELECT skgen_create('undone'); BEGIN; SELECT skgen_distribute('undone'); ROLLBACK}
+);
 is(has_keyspace('undone'), '1 0', 'a rollback undoes skgen_distribute');
 
 $coordinator->sql(
@@ -68,7 +70,9 @@ is(may_draw('app', $ODD), 'yes yes', '... and it outlasts a reset');
 like($coordinator->error_of(q{SELECT skgen_distribute('open')}, user => 'app'),
 	qr/42501/, 'it takes the owner');
 like(
-	$worker->error_of(q{SELECT skgen_catalog.pass_key('orders', 9000000000, 0)}, user => 'app'),
+	$worker->error_of(
+		q{SELECT skgen_catalog.pass_key('orders', 9000000000, 0)},
+		user => 'app'),
 	qr/42501/,
 	'nodes alone pass keys to one another');
 like($coordinator->error_of('SELECT skgen_catalog.worker_offsets()', user => 'app'),
@@ -76,21 +80,26 @@ like($coordinator->error_of('SELECT skgen_catalog.worker_offsets()', user => 'ap
 
 $coordinator->sql('ALTER ROLE app RENAME TO shop; CREATE ROLE app LOGIN');
 $cluster->add_worker;
-is(may_draw('shop', $ODD), 'yes yes yes', 'a later node has the grant of a renamed role');
+is(may_draw('shop', $ODD),
+	'yes yes yes', 'a later node has the grant of a renamed role');
 is(may_draw('app', $ODD), 'no no no', '... and none for a new role of its name');
 is(may_draw('other', 'open'), 'yes yes yes', '... and the grant to PUBLIC');
 
 $coordinator->sql(
-	"SELECT skgen_revoke('$ODD', 'shop'); REVOKE ALL ON skgen_keyspace.open FROM PUBLIC");
+	"SELECT skgen_revoke('$ODD', 'shop'); REVOKE ALL ON skgen_keyspace.open FROM PUBLIC"
+);
 is(may_draw('shop', $ODD), 'no no no', 'skgen_revoke reaches the workers');
 is(may_draw('other', 'open'), 'no no no', 'so does REVOKE');
 
 $coordinator->sql(q{SELECT skgen_alter('open', owner => 'other', block_size => 7)});
-is( $cluster->on_each(q{SELECT owner, block_size FROM skgen_keyspaces WHERE keyspace = 'open'}),
+is( $cluster->on_each(
+		q{SELECT owner, block_size FROM skgen_keyspaces WHERE keyspace = 'open'}),
 	'other|7 other|7 other|7',
 	'so does skgen_alter');
 
-$coordinator->sql('REASSIGN OWNED BY maker TO shop; DROP OWNED BY maker, other; DROP ROLE maker, other');
+$coordinator->sql(
+	'REASSIGN OWNED BY maker TO shop; DROP OWNED BY maker, other; DROP ROLE maker, other'
+);
 is(may_draw('shop', $ODD), 'yes yes yes', 'so does REASSIGN OWNED');
 is(has_keyspace('open'), '0 0 0', 'so does DROP OWNED');
 
@@ -122,12 +131,14 @@ like(
 	$worker->error_of(q{SELECT skgen_next('orders')}),
 	qr/55000: .* worker without metadata/,
 	'a worker without metadata does not take itself for the coordinator');
-like($worker->error_of(q{SELECT skgen_create('own')}), qr/55000/, '... nor creates keyspaces');
+like($worker->error_of(q{SELECT skgen_create('own')}),
+	qr/55000/, '... nor creates keyspaces');
 $cluster->call_for('start_metadata_sync_to_node', $worker);
 $cluster->no_repeats($oracle, 'once it has metadata again');
 
 like(
-	$coordinator->error_of('CREATE FUNCTION skgen_citus.mine() RETURNS void LANGUAGE sql AS $$$$'),
+	$coordinator->error_of(
+		'CREATE FUNCTION skgen_citus.mine() RETURNS void LANGUAGE sql AS $$$$'),
 	qr/42P13: function "mine" does not describe a keyspace/,
 	'no other function belongs among the carriers');
 

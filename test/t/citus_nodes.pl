@@ -18,7 +18,8 @@ sub partitions_used
 }
 
 # An adopted column's check runs as shards are copied, too.
-$coordinator->sql(q{CREATE SEQUENCE ids; ALTER TABLE orders ADD id bigint DEFAULT nextval('ids');
+$coordinator->sql(
+	q{CREATE SEQUENCE ids; ALTER TABLE orders ADD id bigint DEFAULT nextval('ids');
 	  SELECT skgen_adopt('orders', 'id')});
 
 # Keys of a group that has no node yet.
@@ -31,7 +32,8 @@ my $third = $cluster->add_worker;
 $oracle->saw(my $key = $third->sql(q{SELECT skgen_next('orders')}));
 is($key, 2 + 3 * 8589934592 + 10, 'a new node starts above its partition\'s keys');
 
-$coordinator->sql(q{SELECT rebalance_table_shards(rebalance_strategy => 'by_shard_count',
+$coordinator->sql(
+	q{SELECT rebalance_table_shards(rebalance_strategy => 'by_shard_count',
 	shard_transfer_mode => 'force_logical')});
 $cluster->await_load;
 $cluster->no_repeats($oracle, 'after adding a node and a rebalance');
@@ -49,7 +51,8 @@ $cluster->remove_worker($second);
 $cluster->await_load;
 $cluster->no_repeats($oracle, 'after removing a node');
 is($cluster->stop_load, '', 'no insert failed');
-is($coordinator->sql('SELECT count(*) - count(DISTINCT id) FROM orders'), 0, 'the adopted column has no key twice');
+is($coordinator->sql('SELECT count(*) - count(DISTINCT id) FROM orders'),
+	0, 'the adopted column has no key twice');
 
 $cluster->add_worker($second);
 $second->sql('INSERT INTO orders (tenant) VALUES (1)');
@@ -58,8 +61,10 @@ is(partitions_used(), '0 1 2 3 4', 'a node that comes back has a new partition')
 $cluster->remove_worker($second);
 $coordinator->sql(q{SELECT skgen_new_run('orders')});
 cmp_ok(
-	$coordinator->sql(q{SELECT starting_value FROM skgen_keyspaces WHERE keyspace = 'orders'}),
-	'>', 5 * 8589934592,
+	$coordinator->sql(
+		q{SELECT starting_value FROM skgen_keyspaces WHERE keyspace = 'orders'}),
+	'>',
+	5 * 8589934592,
 	'a new run starts above the partitions of nodes that have left');
 $cluster->no_repeats($oracle, 'in that run');
 

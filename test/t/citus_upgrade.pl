@@ -6,7 +6,8 @@ use Skgen::Citus;
 use Skgen::Oracle;
 use Test::More;
 
-my $cluster = Skgen::Citus->launch('upgrade', workers => 1, previous => 1, unlisted => 1);
+my $cluster =
+  Skgen::Citus->launch('upgrade', workers => 1, previous => 1, unlisted => 1);
 my ($coordinator, $worker) = $cluster->nodes;
 my $oracle = Skgen::Oracle->new('orders');
 
@@ -18,7 +19,8 @@ $coordinator->sql(
 		  key bigint DEFAULT skgen_next('orders'),
 		  tag uuid DEFAULT gen_random_uuid());
 	  SELECT create_distributed_table('orders', 'tenant');
-	  INSERT INTO orders (tenant, key) SELECT tenant, skgen_next('orders', 0) FROM tenants});
+	  INSERT INTO orders (tenant, key) SELECT tenant, skgen_next('orders', 0) FROM tenants}
+);
 $oracle->saw($worker->sql(q{SELECT skgen_stamp('orders', 1, 100)}));
 
 for my $node ($cluster->nodes)
@@ -27,12 +29,15 @@ for my $node ($cluster->nodes)
 	$node->restart;
 }
 $coordinator->sql('ALTER EXTENSION skgen UPDATE');
-like($worker->error_of(q{SELECT skgen_next('orders')}),
-	qr/55000: cannot use keyspace "orders"/, 'a worker\'s own keyspace no longer draws');
+like(
+	$worker->error_of(q{SELECT skgen_next('orders')}),
+	qr/55000: cannot use keyspace "orders"/,
+	'a worker\'s own keyspace no longer draws');
 
 $coordinator->sql(q{SELECT skgen_distribute('orders'), skgen_sync('orders')});
 $cluster->on_each('INSERT INTO orders (tenant) SELECT tenant FROM tenants');
-$cluster->no_repeats($oracle, 'once it is distributed, under a coordinator that is not listed');
+$cluster->no_repeats($oracle,
+	'once it is distributed, under a coordinator that is not listed');
 
 $cluster->stop;
 done_testing;

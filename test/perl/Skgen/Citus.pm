@@ -75,7 +75,8 @@ sub bare_node
 sub launch
 {
 	my ($class, $name, %options) = @_;
-	my $self = bless { name => $name, workers => [], previous => $options{previous} }, $class;
+	my $self = bless { name => $name, workers => [], previous => $options{previous} },
+	  $class;
 	my $coordinator;
 
 	skip_unless_installed();
@@ -208,9 +209,9 @@ sub start_load
 		DO 'BEGIN
 			INSERT INTO $table (tenant) VALUES (:tenant);
 			INSERT INTO $table (tenant) SELECT tenant FROM tenants WHERE tenant % 20 = :tenant % 20;
-		EXCEPTION WHEN internal_error THEN
-			-- Citus fails any statement that has waited for a shard to be split.
-			IF SQLERRM NOT LIKE ''%valid entry for shard%'' THEN RAISE; END IF;
+		EXCEPTION WHEN OTHERS THEN
+			-- Citus fails a statement that was planned while a shard was split.
+			IF SQLERRM !~ ''valid entry for shard|intermediate result file'' THEN RAISE; END IF;
 		END';\n});
 	$self->{load} = { table => $table, log => "$directory/log" };
 	$self->{load}{clients} = [
@@ -219,7 +220,8 @@ sub start_load
 				[
 					qw(pgbench --no-vacuum --rate=50 --random-seed=1),
 					"--time=$PostgreSQL::Test::Utils::timeout_default",
-					"--file=$directory/script", $_->address
+					"--file=$directory/script",
+					$_->address
 				],
 				'>>' => "$directory/log",
 				'2>>' => "$directory/log")

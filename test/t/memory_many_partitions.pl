@@ -45,7 +45,9 @@ my $wal_of_many = use_partitions('many', 1_000_000);
 my $shared_each = (shared_memory() - $shared_before) / 1_000_000;
 
 note "$shared_each bytes of shared memory a counter";
-cmp_ok($shared_each, '<', 128, 'a counter takes under 128 bytes of shared memory');
+cmp_ok($shared_each, '<', 128 + 16,
+	'a counter takes under 128 bytes of shared memory, and its note for the horizon 16'
+);
 cmp_ok($session->sql($BACKEND_MEMORY) - $backend_before,
 	'<', $MEGABYTE, 'the backend gives its memory back');
 is( $server->sql(

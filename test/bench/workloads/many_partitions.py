@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from harness import SUBJECT, Statement, Workload
+from harness import SUBJECT, Budget, Statement, Workload
 
 SERIES = "(SELECT generate_series(0, {n} - 1) AS g) AS s"
 RECREATE = "SELECT skgen_drop('k', if_exists => true); SELECT skgen_create('k')"
 USE_ALL = f"SELECT max(skgen_next('k', g)) FROM {SERIES}"
+TABLES = "skgen_catalog.offsets, skgen_catalog.reservations"
 
 
 def workloads(_version: int) -> Iterator[Workload]:
@@ -15,7 +16,7 @@ def workloads(_version: int) -> Iterator[Workload]:
         (10_000, 100_000),
         "",
         {
-            SUBJECT: Statement(USE_ALL, f"{RECREATE}; VACUUM skgen_catalog.offsets"),
+            SUBJECT: Statement(USE_ALL, f"{RECREATE}; VACUUM {TABLES}"),
             "indexed INSERT": Statement(
                 f"INSERT INTO t SELECT g, g FROM {SERIES}",
                 "DROP TABLE IF EXISTS t; CREATE TABLE t (id bigint PRIMARY KEY, g bigint)",
@@ -51,3 +52,11 @@ def workloads(_version: int) -> Iterator[Workload]:
         {"all rows": 10},
         whole=True,
     )
+
+
+def budgets() -> Iterator[Budget]:
+    contenders = {
+        SUBJECT: Statement(USE_ALL, f"{RECREATE}; VACUUM {TABLES}"),
+        "no key": Statement(f"SELECT max(g) FROM {SERIES}"),
+    }
+    yield Budget("First use of a partition", (1_000, 5_000), "", contenders, "no key", 48_000)

@@ -65,7 +65,7 @@ typedef struct KeyspaceListener
 	void (*keyspace_arrived)(void);
 	void (*offset_arrived)(int64 run_id, int64 partition);
 
-	/* An offset was written ahead, in the WAL up to "end". */
+	/* A reservation was written, in the WAL up to "end". */
 	void (*reserved)(const Keyspace *keyspace, XLogRecPtr end);
 } KeyspaceListener;
 

@@ -186,12 +186,28 @@ counters_leave_pages(SharedRun *run, BlockNumber first)
 		continue;
 }
 
-/* Take over those pages, and return the first.  InvalidBlockNumber if there are none.
+/*
+ * Take on some of those pages, and return the first, or InvalidBlockNumber.  A pass
+ * goes on to the table's end before the next begins, or frequent rollbacks could
+ * keep it from the later pages.  A race costs only a page swept twice, or later.
  */
 BlockNumber
-counters_take_pages(SharedRun *run)
+counters_take_pages(SharedRun *run, BlockNumber count)
 {
-	return pg_atomic_exchange_u32(&run->unswept, InvalidBlockNumber);
+	BlockNumber first = pg_atomic_read_u32(&run->sweep_at);
+
+	if (first == InvalidBlockNumber)
+		first = pg_atomic_exchange_u32(&run->unswept, InvalidBlockNumber);
+	if (first != InvalidBlockNumber)
+		pg_atomic_write_u32(&run->sweep_at, first + count);
+	return first;
+}
+
+/* The table ends before this page, which follows those just taken. */
+void
+counters_end_pass(SharedRun *run, BlockNumber next)
+{
+	pg_atomic_compare_exchange_u32(&run->sweep_at, &next, InvalidBlockNumber);
 }
 
 static bool
@@ -467,6 +483,7 @@ counters_pin_run(const RunKey *key)
 			pg_atomic_init_u64(&run->commit_end, 0);
 			pg_atomic_init_u64(&run->last_reservation, 0);
 			pg_atomic_init_u32(&run->unswept, 0);
+			pg_atomic_init_u32(&run->sweep_at, InvalidBlockNumber);
 		}
 	}
 

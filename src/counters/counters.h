@@ -36,8 +36,10 @@ typedef struct SharedRun
 	pg_atomic_uint64 turn;		 /* of round-robin */
 	pg_atomic_uint64 commit_end; /* of the last commit to raise a counter's mark */
 	pg_atomic_uint64 last_reservation; /* its number, or 0 */
-	pg_atomic_uint32
-		unswept; /* the first page that may have reservations left behind */
+
+	/* Pages of the reservations table, or InvalidBlockNumber. */
+	pg_atomic_uint32 unswept;  /* where the next pass for left-over rows must start */
+	pg_atomic_uint32 sweep_at; /* how far the current one has got */
 } SharedRun;
 
 /*
@@ -132,7 +134,8 @@ extern uint64 counters_last_evicted_reservation(void);
 extern uint64 counters_last_reservation_of(const RunKey *key);
 
 extern void counters_leave_pages(SharedRun *run, BlockNumber first);
-extern BlockNumber counters_take_pages(SharedRun *run);
+extern BlockNumber counters_take_pages(SharedRun *run, BlockNumber count);
+extern void counters_end_pass(SharedRun *run, BlockNumber next);
 
 /* A pinned entry stays where it is.  A counter's run must be pinned too. */
 extern SharedRun *counters_pin_run(const RunKey *key);

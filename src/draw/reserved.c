@@ -21,6 +21,8 @@
 #include "draw/claims.h"
 #include "draw/reserved.h"
 
+#define FIRST_ROOM 8
+
 static struct
 {
 	MemoryContext context;
@@ -47,20 +49,22 @@ by_partition(const void *left, const void *right)
 void
 reservation_set_add(ReservationSet *set, Reservation reservation)
 {
-	Reservation *last = set->count > 0 ? &set->items[set->count - 1] : NULL;
+	if (set->items == NULL)
+		*set = (ReservationSet){.items = palloc(FIRST_ROOM * sizeof(Reservation)),
+								.room = FIRST_ROOM};
 
-	if (last != NULL && by_partition(last, &reservation) == 0)
+	if (set->count > 0 && by_partition(&set->items[set->count - 1], &reservation) == 0)
 	{
+		Reservation *last = &set->items[set->count - 1];
+
 		last->used = Max(last->used, reservation.used);
 		return;
 	}
 
 	if (set->count == set->room)
 	{
-		set->room = Max(2 * set->room, 8);
-		set->items = set->items == NULL
-						 ? palloc(set->room * sizeof(Reservation))
-						 : repalloc_huge(set->items, set->room * sizeof(Reservation));
+		set->items = repalloc_huge(set->items, 2 * set->room * sizeof(Reservation));
+		set->room *= 2;
 	}
 	set->items[set->count++] = reservation;
 }

@@ -100,7 +100,7 @@ sweep_own_pages(RunClaims *run)
 static void
 sweep_left_pages(RunClaims *run)
 {
-	BlockNumber first = counters_take_pages(run->shared);
+	BlockNumber first = counters_take_pages(run->shared, PAGES_TAKEN_ON);
 	ReservationScan scan;
 
 	if (first == InvalidBlockNumber)
@@ -108,8 +108,8 @@ sweep_left_pages(RunClaims *run)
 
 	run->lowest_page = Min(run->lowest_page, first);
 	reservations_begin_deleting(&scan, first, PAGES_TAKEN_ON);
-	if (first + PAGES_TAKEN_ON < scan.table_pages)
-		counters_leave_pages(run->shared, first + PAGES_TAKEN_ON);
+	if (first + PAGES_TAKEN_ON >= scan.table_pages)
+		counters_end_pass(run->shared, first + PAGES_TAKEN_ON);
 	sweep_scan(run, &scan);
 }
 

@@ -53,14 +53,15 @@ for my $name (sort keys %endings)
 	cmp_ok($rows, '<=', 4 * $CLIENTS, "few rows a partition after $name");
 }
 
-# Reservations pile up only until a commit, in whichever partition.
+# Reservations pile up only until others commit, in whichever partition.
 $server->sql("BEGIN; SELECT skgen_next('orders', 5); ROLLBACK;" x 100);
 $server->sql("SELECT count(skgen_next('orders', 6)) FROM generate_series(1, 10000)");
+my $pages =
+  $server->sql("SELECT pg_relation_size('skgen_catalog.reservations') / 8192");
 $oracle->saw(
-	$server->sql("SELECT skgen_next('orders', p) FROM generate_series(0, 4) p"))
-  for 1, 2;
-cmp_ok(most_rows(), '<=', 2,
-	'a commit clears up after rollbacks and long transactions');
+	$server->sql(
+		"SELECT skgen_next('orders', p) FROM generate_series(0, 4) p;" x ($pages + 2)));
+cmp_ok(most_rows(), '<=', 4, 'commits clear up after rollbacks and long transactions');
 
 # How many rows of the two tables the statements read.
 sub rows_read_by

@@ -80,7 +80,7 @@ class OnCluster:
 
 def load(name: str, sizes: tuple[int, ...], into: Callable[[str], Contender]) -> Workload:
     contenders = {label: OnCluster(into(table)) for label, table in TABLES.items()}
-    return Workload(name, sizes, "", contenders, {"bigserial": 0.95})
+    return Workload(name, sizes, "", contenders)
 
 
 def workloads(_version: int) -> Iterator[Workload]:
@@ -105,7 +105,7 @@ def workloads(_version: int) -> Iterator[Workload]:
     )
     yield load(
         "Citus, one row a transaction",
-        (3_000,),
+        (2_000, 10_000),
         lambda table: Pgbench(
             f"\\set tenant random(1, 1000)\nINSERT INTO {table} VALUES (:tenant)",
             before=f"TRUNCATE {table}",

@@ -10,19 +10,26 @@ CREATE FUNCTION skgen_catalog.follow_grant(command pg_ddl_command) RETURNS void
 COMMENT ON FUNCTION skgen_catalog.follow_grant IS 'passes changed grants of declarations on to subscribers';
 
 -- A closer match than ours, such as skgen_next(text, integer), would run as whoever calls.
-CREATE FUNCTION skgen_catalog.is_overload(function oid) RETURNS boolean
+-- So would the constraints of a domain, since skgen_create('k') is first tried as a cast.
+CREATE FUNCTION skgen_catalog.is_overload(catalog regclass, object oid) RETURNS boolean
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT EXISTS (
-        SELECT FROM pg_proc AS f
-        JOIN pg_roles AS owner ON owner.oid = f.proowner
-        JOIN pg_proc AS ours ON (ours.proname, ours.pronamespace) = (f.proname, f.pronamespace)
+        SELECT FROM (
+            SELECT proname, pronamespace, proowner FROM pg_proc WHERE (tableoid, oid) = ($1::oid, $2)
+            UNION ALL
+            SELECT typname, typnamespace, typowner FROM pg_type
+            WHERE tableoid = $1::oid AND typtype <> 'c'
+              AND oid IN ($2, (SELECT rngmultitypid FROM pg_range WHERE rngtypid = $2))
+        ) AS theirs (name, schema, owner)
+        JOIN pg_roles AS owner ON owner.oid = theirs.owner
+        JOIN pg_proc AS ours ON (ours.proname, ours.pronamespace) = (theirs.name, theirs.schema)
         JOIN pg_depend AS member ON (member.classid, member.objid) = (ours.tableoid, ours.oid)
         JOIN pg_extension AS skgen ON (member.refclassid, member.refobjid) = (skgen.tableoid, skgen.oid)
-        WHERE f.oid = $1 AND f.proowner <> ours.proowner AND NOT owner.rolsuper
+        WHERE theirs.owner <> ours.proowner AND NOT owner.rolsuper
           AND skgen.extname = 'skgen' AND member.deptype = 'e')
 $$;
 COMMENT ON FUNCTION skgen_catalog.is_overload IS
-    'does an ordinary role own this function, which has the name and schema of one of ours?';
+    'does an ordinary role own this function or type, which has the name and schema of a function of ours?';
 
 -- Anyone may create in the schema, so that any owner can restore a dump.
 CREATE FUNCTION skgen_catalog.guard_ddl() RETURNS event_trigger
@@ -42,6 +49,8 @@ BEGIN
         ELSIF ddl.schema_name = 'skgen_keyspace' OR relation IS NOT NULL AND EXISTS (
             SELECT FROM pg_foreign_table JOIN pg_foreign_server AS server ON server.oid = ftserver
             WHERE ftrelid = relation AND srvname = 'skgen')
+            OR ddl.object_type = 'user mapping' AND EXISTS (
+            SELECT FROM pg_user_mappings WHERE umid = ddl.objid AND srvname = 'skgen')
         THEN
             IF skgen_catalog.follow_command(relation, ddl.command) IS NOT TRUE THEN
                 RAISE object_not_in_prerequisite_state USING
@@ -50,7 +59,9 @@ BEGIN
                              'Only their owners, grants and comments can be changed.',
                     HINT = 'Use skgen_create() and skgen_alter().';
             END IF;
-        ELSIF ddl.classid = 'pg_proc'::regclass AND skgen_catalog.is_overload(ddl.objid) THEN
+        ELSIF ddl.classid IN ('pg_proc'::regclass, 'pg_type'::regclass)
+            AND skgen_catalog.is_overload(ddl.classid::regclass, ddl.objid)
+        THEN
             RAISE insufficient_privilege USING
                 MESSAGE = format('permission denied to overload a function of skgen with %s', ddl.object_identity),
                 DETAIL = 'It could run in place of skgen''s, with the rights of whoever calls.',
@@ -82,11 +93,17 @@ ALTER EVENT TRIGGER skgen_declarations_extension ENABLE ALWAYS;
 
 DO $$
 DECLARE
-    overload regprocedure;
+    overload text;
 BEGIN
-    FOR overload IN SELECT oid FROM pg_proc WHERE proname ^@ 'skgen_' AND skgen_catalog.is_overload(oid) LOOP
+    FOR overload IN
+        SELECT pg_describe_object(catalog, object, 0)
+        FROM (SELECT tableoid, oid FROM pg_proc WHERE proname ^@ 'skgen_'
+              UNION ALL
+              SELECT tableoid, oid FROM pg_type WHERE typname ^@ 'skgen_') AS named (catalog, object)
+        WHERE skgen_catalog.is_overload(catalog::regclass, object)
+    LOOP
         RAISE WARNING USING
-            MESSAGE = format('function %s overloads one of skgen''s', overload),
+            MESSAGE = format('%s overloads a function of skgen', overload),
             DETAIL = 'It can run in place of skgen''s, with the rights of whoever calls.',
             HINT = 'Drop it or rename it.';
     END LOOP;

@@ -36,6 +36,7 @@ SELECT refuses('55000', statement) FROM unnest(ARRAY[
     'CREATE TRIGGER t BEFORE INSERT ON skgen_keyspace.k EXECUTE FUNCTION nothing()',
     'CREATE FOREIGN TABLE skgen_keyspace.wide (n int) SERVER skgen',
     'CREATE FOREIGN TABLE elsewhere () SERVER skgen',
+    'CREATE USER MAPPING FOR CURRENT_USER SERVER skgen',
     'CREATE TABLE skgen_keyspace.t ()',
     'CREATE TABLE skgen_keyspace.t AS SELECT 1',
     'CREATE TYPE skgen_keyspace.e AS ENUM ()',
@@ -109,11 +110,16 @@ CREATE FUNCTION pg_temp.skgen_next(text, integer) RETURNS bigint RETURN 0;
 RESET ROLE;
 CREATE SCHEMA apart AUTHORIZATION regress_owner;
 SET ROLE regress_owner;
+CREATE DOMAIN apart.skgen_create AS text;
 CREATE FUNCTION apart.skgen_next(text, integer) RETURNS bigint RETURN 0;
 SELECT refuses('42501', statement) FROM unnest(ARRAY[
     'CREATE FUNCTION skgen_next(text, integer) RETURNS bigint RETURN 0',
     'CREATE PROCEDURE skgen_partition_of(text, integer) BEGIN ATOMIC END',
     'CREATE AGGREGATE skgen_next(varchar) (SFUNC = textcat, STYPE = text)',
+    'CREATE DOMAIN skgen_create AS text',
+    'CREATE TYPE skgen_next AS RANGE (subtype = integer)',
+    'CREATE TYPE span AS RANGE (subtype = integer, multirange_type_name = skgen_next)',
+    'ALTER DOMAIN apart.skgen_create SET SCHEMA public',
     'ALTER FUNCTION harmless RENAME TO skgen_next',
     'ALTER ROUTINE apart.skgen_next SET SCHEMA public']) AS statement;
 SELECT lives_ok('CREATE FUNCTION skgen_mine() RETURNS int RETURN 1', 'a name that we do not have is free');

@@ -38,7 +38,7 @@ $server->client(qw(pg_dump --format=custom shop), "--file=$dump");
 
 # The migration's keyspace is in its first run when the rows of the second are checked.
 $server->sql($MIGRATION, @keeper, db => 'copy');
-ok(eval { restore('copy', qw(--data-only --username=writer)); 1 },
+ok( eval { restore('copy', qw(--data-only --username=writer)); 1 },
 	'after migrations, rows pass a constraint on their partition');
 is($server->sql('SELECT count(*) FROM orders', db => 'copy'), 2, '... and are there');
 
@@ -61,7 +61,7 @@ like(
 	eval { restore('shop', qw(--clean --no-comments --username=keeper)) } // $@,
 	qr/must be owner of extension skgen.*errors ignored on restore: 1$/ms,
 	'--clean fails only to drop the extension');
-is( $server->sql("SELECT max(run) FROM skgen_runs; $NUMBER", @keeper),
+is($server->sql("SELECT max(run) FROM skgen_runs; $NUMBER", @keeper),
 	"2\n2", '... and brings back the keyspaces of the dump');
 
 # Writing all data is no way to own a keyspace, and no row moves a run's keys.
@@ -72,8 +72,7 @@ sub arrival_with
 		UPDATE edited SET $_[0]; INSERT INTO skgen_catalog.keyspaces TABLE edited";
 }
 
-like(
-	$server->error_of("UPDATE skgen_catalog.keyspaces SET owner = 'writer'", @writer),
+like($server->error_of("UPDATE skgen_catalog.keyspaces SET owner = 'writer'", @writer),
 	qr/42501/, "only its owner updates a keyspace's row");
 $server->sql(arrival_with("owner = 'writer', grantees = '{clerk}'"), @writer);
 is( $server->sql(

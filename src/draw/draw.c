@@ -68,10 +68,10 @@ draw_announce(DrawState *draw, Claim *claim)
 
 /*
  * Call after taking keys past claim->secured.  If a table holds one of them, this
- * takes others, and returns false if there are not enough.
+ * takes others.  Returns the count at which they end, or 0 if there are not enough.
  */
-bool
-draw_secure(DrawState *draw, Claim *claim, int64 count, int64 *first_key)
+int64
+draw_secure(DrawState *draw, Claim *claim, int64 count)
 {
 	const Keyspace *keyspace = draw->handle.keyspace;
 
@@ -97,11 +97,11 @@ draw_secure(DrawState *draw, Claim *claim, int64 count, int64 *first_key)
 		if (likely(taken <= clear))
 		{
 			claim->secured = Min(secured, clear);
-			return true;
+			return taken;
 		}
 		CHECK_FOR_INTERRUPTS();
-	} while (draw_take_keys(draw, claim, count, first_key));
-	return false;
+	} while (draw_take_keys(draw, claim, count));
+	return 0;
 }
 
 static int64

@@ -61,7 +61,7 @@ extern void draw_stored_key(DrawState *draw, Claim *claim, int64 nth);
 
 extern Claim *draw_claim_anew(DrawState *draw, int64 partition);
 extern void draw_announce(DrawState *draw, Claim *claim);
-extern bool draw_secure(DrawState *draw, Claim *claim, int64 count, int64 *first_key);
+extern int64 draw_secure(DrawState *draw, Claim *claim, int64 count);
 extern NEVER_RETURNS void draw_report_exhausted(const DrawState *draw,
 												const Claim *claim, int64 count);
 
@@ -76,9 +76,9 @@ draw_claim(DrawState *draw, int64 partition)
 	return draw_claim_anew(draw, partition);
 }
 
-/* Take all of count keys from the counter, or none. */
+/* Take all of count keys from the counter, or none.  They end at claim->needed. */
 static pg_attribute_always_inline bool
-draw_take_keys(DrawState *draw, Claim *claim, int64 count, int64 *first_key)
+draw_take_keys(DrawState *draw, Claim *claim, int64 count)
 {
 	int64 used;
 
@@ -103,7 +103,6 @@ draw_take_keys(DrawState *draw, Claim *claim, int64 count, int64 *first_key)
 		} while (!counter_take_after(claim->counter, &used, count));
 	}
 
-	*first_key = claim->range.first_key + used;
 	claim->needed = used + count;
 	return true;
 }
@@ -112,9 +111,17 @@ draw_take_keys(DrawState *draw, Claim *claim, int64 count, int64 *first_key)
 static pg_attribute_always_inline bool
 draw_from_claim(DrawState *draw, Claim *claim, int64 count, int64 *first_key)
 {
-	return draw_take_keys(draw, claim, count, first_key) &&
-		   (likely(claim->needed <= claim->secured) ||
-			draw_secure(draw, claim, count, first_key));
+	int64 taken;
+
+	if (!draw_take_keys(draw, claim, count))
+		return false;
+
+	taken = claim->needed;
+	if (unlikely(taken > claim->secured) &&
+		(taken = draw_secure(draw, claim, count)) == 0)
+		return false;
+	*first_key = claim->range.first_key + (taken - count);
+	return true;
 }
 
 /* Draw count consecutive keys and return the first.  For 0, only check the partition.

@@ -25,7 +25,8 @@ def read() -> str:
 
 def write(name: str, lines: list[str]) -> None:
     """Replaces what lies between <!-- name --> and <!-- end -->."""
-    text, found = part(name).subn(lambda _: "\n".join(["", *lines, "", ""]), read())
+    # After an empty part, a second match would run on to the end of the next.
+    text, found = part(name).subn(lambda _: "\n".join(["", *lines, "", ""]), read(), count=1)
     if not found:
         print(f"{SOURCE} has no mark for {name}", file=sys.stderr)
     COPY.parent.mkdir(exist_ok=True)

@@ -82,6 +82,7 @@ BEGIN
     -- Last, because a rollback would not move the keyspace back.
     PERFORM skgen_catalog.require_draw(keyspace);
     PERFORM skgen_catalog.add_key_check(tbl, key_column, keyspace, 'attached'::text, NULL::text);
+    PERFORM skgen_catalog.pass_remote_keys(keyspace, tbl, key_column);
 END
 $$;
 

@@ -91,6 +91,18 @@ END
 $$;
 COMMENT ON FUNCTION skgen_catalog.add_key_check IS 'gives a column the CHECK that notes its stored keys';
 
+CREATE FUNCTION skgen_catalog.pass_stored_keys(keyspace text, tbl regclass, key_column text) RETURNS void
+    LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'skgen_pass_stored_keys';
+COMMENT ON FUNCTION skgen_catalog.pass_stored_keys IS 'skgen_sync, but for stray keys';
+
+CREATE FUNCTION skgen_catalog.pass_remote_keys(keyspace text, tbl regclass, key_column text) RETURNS void
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT count(skgen_catalog.pass_stored_keys(keyspace, member, key_column))
+    FROM unnest(skgen_catalog.family(ARRAY[tbl])) AS member JOIN pg_class AS c ON c.oid = member AND c.relkind = 'f'
+$$;
+COMMENT ON FUNCTION skgen_catalog.pass_remote_keys IS
+    'passes the keys in a table''s foreign partitions, which a new key check does not read';
+
 CREATE FUNCTION skgen_catalog.add_missing_key_checks(of_table regclass) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

@@ -3,9 +3,9 @@
 -- The unit of adoption is a sequence with every column that draws from it.  It all
 -- runs with the caller's rights; src/adopt/own_keyspace.c makes the keyspace.
 
-CREATE FUNCTION skgen_catalog.name_is_free(keyspace text) RETURNS boolean
+CREATE FUNCTION skgen_catalog.name_is_free(keyspace text, owner oid) RETURNS boolean
     LANGUAGE c STABLE AS 'MODULE_PATHNAME', 'skgen_name_is_free';
-COMMENT ON FUNCTION skgen_catalog.name_is_free IS 'does no keyspace have this name, and no column use it?';
+COMMENT ON FUNCTION skgen_catalog.name_is_free IS 'may a new adopted keyspace of that role''s have this name?';
 
 CREATE FUNCTION skgen_catalog.highest_key(tbl regclass, key_column text) RETURNS bigint
     LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'skgen_highest_key';
@@ -140,6 +140,7 @@ LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     stem text := (SELECT nspname || '.' || relname FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace
                   WHERE c.oid = sequence);
+    owner oid := (SELECT relowner FROM pg_class WHERE oid = sequence);
     chosen text := stem;
     attempt integer := 1;
 BEGIN
@@ -147,7 +148,7 @@ BEGIN
         stem := skgen_catalog.fitted_name(stem, '#' || left(encode(sha256(convert_to(stem, 'UTF8')), 'hex'), 8));
         chosen := stem;
     END IF;
-    WHILE NOT skgen_catalog.name_is_free(chosen) LOOP
+    WHILE NOT skgen_catalog.name_is_free(chosen, owner) LOOP
         attempt := attempt + 1;
         chosen := skgen_catalog.fitted_name(stem, '#' || attempt);
     END LOOP;
@@ -205,8 +206,10 @@ BEGIN
     EXECUTE format('SELECT greatest(last_value::numeric - (NOT is_called)::integer, -9223372036854775808) FROM %s', sequence)
     INTO last_given;
     last_given := greatest(last_given, skgen_catalog.last_value_on_workers(sequence));
-    IF given_keyspace IS NULL THEN
+    IF skgen_catalog.name_is_free(keyspace, NULL::oid) AND given_keyspace IS NULL THEN
         settings := skgen_catalog.settings_replacing(sequence, last_given);
+    ELSE
+        given_keyspace := keyspace;
     END IF;
 
     FOR col IN
@@ -223,6 +226,7 @@ BEGIN
             PERFORM skgen_catalog.add_key_check(
                 col.tbl, col.key_column, keyspace, 'adopted'::text,
                 concat_ws(' ', 'identity=' || col.identity, nullif(coalesce(col.given_settings, settings), '')));
+            PERFORM skgen_catalog.pass_remote_keys(keyspace, col.tbl, col.key_column);
         END IF;
         IF col.identity IS NULL THEN
             PERFORM skgen_catalog.draw_by_default(col.tbl, col.key_column, keyspace, false);
@@ -299,6 +303,7 @@ BEGIN
         settings := skgen_catalog.settings_for(keyspace, tbl, key_column, present.draws IS NOT TRUE);
     END IF;
     PERFORM skgen_catalog.add_key_check(tbl, key_column, keyspace, 'adopted'::text, settings);
+    PERFORM skgen_catalog.pass_remote_keys(keyspace, tbl, key_column);
     PERFORM skgen_catalog.draw_by_default(tbl, key_column, keyspace, true) WHERE present.draws IS NOT TRUE;
     RETURN keyspace;
 END

@@ -20,6 +20,7 @@
 
 PG_FUNCTION_INFO_V1(skgen_lock_own_relation);
 PG_FUNCTION_INFO_V1(skgen_name_is_free);
+PG_FUNCTION_INFO_V1(skgen_pass_stored_keys);
 PG_FUNCTION_INFO_V1(skgen_require_draw);
 PG_FUNCTION_INFO_V1(skgen_highest_key);
 PG_FUNCTION_INFO_V1(skgen_settings_for);
@@ -44,13 +45,34 @@ skgen_lock_own_relation(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
-/* A column can name a keyspace that is missing. */
+/*
+ * Takes a name and a role.  A column can name a keyspace that is missing.  And a
+ * subscriber has its publisher's adopted keyspaces before its own columns move:
+ * such a one counts as free for its owner.
+ */
 Datum
 skgen_name_is_free(PG_FUNCTION_ARGS)
 {
 	const char *name = keyspace_name_arg(fcinfo);
+	const Keyspace *keyspace = keyspace_find(name);
 
-	PG_RETURN_BOOL(keyspace_find(name) == NULL && key_columns_of_keyspace(name) == NIL);
+	PG_RETURN_BOOL(!key_columns_exist(name) &&
+				   (keyspace == NULL || (keyspace->kind == KIND_ADOPTED && !PG_ARGISNULL(1) &&
+										 keyspace->owner == PG_GETARG_OID(1))));
+}
+
+/* Like skgen_sync, but it leaves strays alone. */
+Datum
+skgen_pass_stored_keys(PG_FUNCTION_ARGS)
+{
+	Oid table = PG_GETARG_OID(1);
+	const char *column = TextDatumGetCString(PG_GETARG_DATUM(2));
+	DrawState draw;
+
+	draw_open(&draw, keyspace_name_arg(fcinfo), GetUserId());
+	LockRelationOid(table, AccessShareLock);
+	sync_column(&draw, table, key_column_named(table, column), SYNC_BUT_STRAYS);
+	PG_RETURN_VOID();
 }
 
 Datum

@@ -155,7 +155,7 @@ is_in_use(const char *name)
 	Datum argument = CStringGetTextDatum(name);
 	bool used;
 
-	if (key_columns_of_keyspace(name) != NIL)
+	if (key_columns_exist(name))
 		return true;
 
 	SPI_connect();
@@ -176,7 +176,7 @@ own_keyspace_drop_if_unused(const char *name, Oid table_owner)
 
 	if (keyspace == NULL || !OidIsValid(table_owner) ||
 		!rights_held(keyspace, table_owner, RIGHT_DRAW) ||
-		key_columns_of_keyspace(name) != NIL)
+		key_columns_exist(name))
 		return;
 
 	/* Whoever gives it a new column holds a lock on it until they commit. */

@@ -445,8 +445,8 @@ key_columns_of_table(Oid table)
 	return entry != NULL ? copy_columns(entry->columns) : NIL;
 }
 
-List *
-key_columns_of_keyspace(const char *keyspace)
+static const List *
+columns_naming(const char *keyspace)
 {
 	const KeyspaceEntry *entry;
 
@@ -454,7 +454,19 @@ key_columns_of_keyspace(const char *keyspace)
 		return NIL;
 	refresh(InvalidOid);
 	entry = hash_search(by_keyspace, keyspace, HASH_FIND, NULL);
-	return entry != NULL ? copy_columns(entry->columns) : NIL;
+	return entry != NULL ? entry->columns : NIL;
+}
+
+List *
+key_columns_of_keyspace(const char *keyspace)
+{
+	return copy_columns(columns_naming(keyspace));
+}
+
+bool
+key_columns_exist(const char *keyspace)
+{
+	return columns_naming(keyspace) != NIL;
 }
 
 List *

@@ -36,6 +36,7 @@ extern List *key_columns_of_keyspace(const char *keyspace);
 extern List *key_columns_all(void);
 extern List *key_columns_to_probe(const Keyspace *keyspace);
 
+extern bool key_columns_exist(const char *keyspace);
 extern List *keyspaces_named_by_default(Oid default_id);
 extern List *dependents_of(Oid catalog, Oid object);
 extern List *tables_using_domain(Oid domain);

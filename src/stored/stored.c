@@ -7,7 +7,10 @@
  */
 #include "postgres.h"
 
+#include "utils/memutils.h"
+
 #include "catalog/listeners.h"
+#include "draw/local_partitions.h"
 #include "stored/far_keys.h"
 #include "stored/fences.h"
 #include "stored/key_scan.h"
@@ -15,6 +18,9 @@
 #include "stored/stored.h"
 #include "stored/strays.h"
 #include "stored/sync.h"
+
+/* While a keyspace is being granted: its columns whose keys did not count so far. */
+static List *awaiting_grant;
 
 static bool
 may_have_cycled(const Keyspace *keyspace)
@@ -87,24 +93,99 @@ before_run_ends(const Keyspace *keyspace)
 	far_keys_settle_all();
 }
 
-/* Or keys that were stored before a reset would move the keyspace after it. */
+/* A keyspace's columns whose owners may draw, or else those whose owners may not. */
+static List *
+columns_by_right(const Keyspace *keyspace, List *columns, bool may_draw)
+{
+	ListCell *cell;
+
+	foreach (cell, columns)
+		if (key_column_owner_may_draw(lfirst(cell), keyspace) != may_draw)
+			columns = foreach_delete_current(columns, cell);
+	return columns;
+}
+
 static void
 before_change(const char *name, const char *action)
 {
-	far_keys_settle_all();
+	const Keyspace *keyspace;
 
-	/* And the last key drawn may be free again. */
+	/* What was stored or drawn before a reset says nothing of the keys after it. */
+	far_keys_settle_all();
 	draw_last.keyspace = NULL;
+
+	awaiting_grant = NIL;
+	if (strcmp(action, "grant") == 0 && (keyspace = keyspace_find(name)) != NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
+
+		awaiting_grant = columns_by_right(keyspace, key_columns_of_keyspace(name), false);
+		MemoryContextSwitchTo(caller);
+	}
 }
 
-/* Strays are above the last offset, and need not be in a tail of the new run. */
+static bool
+started_next_run(const Keyspace *before, const Keyspace *after)
+{
+	return after->run == before->run + 1 && !may_have_cycled(after) &&
+		   claims_on_run(after)->is_new;
+}
+
 static void
 after_change(const Keyspace *before, const Keyspace *after)
 {
-	if (before != NULL && after != NULL && after->run == before->run + 1 &&
-		after->layout.starting_value >= before->layout.starting_value &&
-		!may_have_cycled(after) && claims_on_run(after)->is_new)
-		sync_new_ranges(after);
+	List *columns = awaiting_grant;
+	ListCell *cell;
+
+	awaiting_grant = NIL;
+	if (before == NULL || after == NULL || after->kind == KIND_SERIES ||
+		local_partitions_on_worker())
+		return;
+
+	/* Strays are above the last offset, and need not be in a tail of the new run. */
+	if (started_next_run(before, after))
+	{
+		columns = key_columns_of_keyspace(after->name);
+		foreach (cell, columns)
+			if (((KeyColumn *) lfirst(cell))->check == KEY_CHECK_NONE)
+				columns = foreach_delete_current(columns, cell);
+	}
+	if (columns != NIL && strcmp(((KeyColumn *) linitial(columns))->keyspace, after->name) == 0)
+		sync_columns(after->name, columns_by_right(after, columns, true));
+}
+
+/*
+ * The keyspace was created or has grown.  No table's owner can have been granted
+ * a new one, so there we also take the tables that its creator could sync.
+ */
+static void
+pass_keys_in_new_ranges(const Keyspace *keyspace)
+{
+	List *columns;
+	bool is_new;
+	ListCell *cell;
+
+	if (local_partitions_on_worker())
+		return;
+	columns = key_columns_of_keyspace(keyspace->name);
+	is_new = keyspace->previous_run_id == 0 && columns != NIL &&
+			 claims_on_run(keyspace)->is_new;
+	foreach (cell, columns)
+	{
+		const KeyColumn *column = lfirst(cell);
+
+		if (!key_column_owner_may_draw(column, keyspace) &&
+			!(is_new &&
+			  pg_class_aclcheck(column->table, GetUserId(), ACL_SELECT) == ACLCHECK_OK))
+			columns = foreach_delete_current(columns, cell);
+	}
+	sync_columns(keyspace->name, columns);
+}
+
+static void
+on_transaction_event(XactEvent event, void *arg)
+{
+	awaiting_grant = NIL;
 }
 
 void
@@ -112,11 +193,12 @@ stored_init(void)
 {
 	static const KeyspaceListener listener = {.changing = before_change,
 											  .changed = after_change,
-											  .ranges_added = sync_new_ranges,
+											  .ranges_added = pass_keys_in_new_ranges,
 											  .run_ending = before_run_ends,
 											  .drawing = probe_columns,
 											  .vetting = vet_keys};
 
 	far_keys_init();
 	keyspace_listen(&listener);
+	RegisterXactCallback(on_transaction_event, NULL);
 }

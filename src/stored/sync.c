@@ -7,6 +7,7 @@
 #include "postgres.h"
 
 #include "catalog/namespace.h"
+#include "catalog/pg_inherits.h"
 #include "executor/spi.h"
 #include "miscadmin.h"
 #include "nodes/plannodes.h"
@@ -20,7 +21,6 @@
 #include "catalog/tables.h"
 #include "citus/after_alter.h"
 #include "citus/citus.h"
-#include "draw/local_partitions.h"
 #include "stored/key_scan.h"
 #include "stored/key_values.h"
 #include "stored/sync.h"
@@ -266,39 +266,55 @@ sync_highest_key(Oid table, AttrNumber column, int64 *key)
 	return !isnull;
 }
 
-/* Does a query on one of these columns read this one as well? */
-static bool
-is_read_through_parent(const KeyColumn *column, const List *columns)
+static int
+by_table_and_number(const ListCell *a, const ListCell *b)
 {
-	List *parents = table_parents(column->table);
-	ListCell *cell;
+	const KeyColumn *first = lfirst(a);
+	const KeyColumn *second = lfirst(b);
 
-	if (parents == NIL)
-		return false;
-	foreach (cell, columns)
-	{
-		const KeyColumn *other = lfirst(cell);
-
-		if (list_member_oid(parents, other->table) &&
-			strcmp(get_attname(other->table, other->number, false),
-				   get_attname(column->table, column->number, false)) == 0)
-			return true;
-	}
-	return false;
+	if (first->table != second->table)
+		return first->table < second->table ? -1 : 1;
+	return first->number - second->number;
 }
 
-static bool
-lock_if_scannable(const KeyColumn *column)
+/*
+ * These columns in each table that stores their rows here, locked, and in order.
+ * Foreign tables are left out: no DDL should fail because a server is down.
+ */
+static List *
+lock_local_columns(const List *columns)
 {
-	char kind = get_rel_relkind(column->table);
-	Oid type;
+	List *local = NIL;
+	ListCell *cell;
 
-	if ((kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE) ||
-		isOtherTempNamespace(get_rel_namespace(column->table)))
-		return false;
-	LockRelationOid(column->table, AccessShareLock);
-	type = get_atttype(column->table, column->number);
-	return OidIsValid(type) && type_holds_keys(getBaseType(type));
+	foreach (cell, columns)
+	{
+		const KeyColumn *column = lfirst(cell);
+		const char *name;
+		List *tables;
+		ListCell *table;
+
+		if (!key_column_holds_keys(column) ||
+			isOtherTempNamespace(get_rel_namespace(column->table)))
+			continue;
+		LockRelationOid(column->table, AccessShareLock);
+		name = get_attname(column->table, column->number, true);
+		tables = name != NULL ? find_all_inheritors(column->table, AccessShareLock, NULL)
+							  : NIL;
+		foreach (table, tables)
+		{
+			KeyColumn *member = memcpy(palloc(sizeof(KeyColumn)), column, sizeof(KeyColumn));
+
+			member->table = lfirst_oid(table);
+			member->number = get_attnum(member->table, name);
+			if (member->number > 0 && get_rel_relkind(member->table) == RELKIND_RELATION &&
+				!isOtherTempNamespace(get_rel_namespace(member->table)) &&
+				type_holds_keys(getBaseType(get_atttype(member->table, member->number))))
+				local = lappend(local, member);
+		}
+	}
+	list_sort(local, by_table_and_number);
+	return local;
 }
 
 static bool
@@ -311,12 +327,12 @@ owner_may_read(const KeyColumn *column)
 			   ACLCHECK_OK;
 }
 
-/* So that no code of the owner's, such as an index's expression, runs as anyone else.
- */
+/* So that no code of the owner's, as in an index, runs as anyone else. */
 static void
-sync_as_owner(DrawState *draw, const KeyColumn *column)
+sync_as_owner(Sync *sync, const KeyColumn *column)
 {
 	Oid reader = table_owner_if_exists(column->table);
+	Reading reading;
 	Oid user;
 	int security_context;
 
@@ -326,7 +342,12 @@ sync_as_owner(DrawState *draw, const KeyColumn *column)
 		reader = user;
 	SetUserIdAndSecContext(reader, security_context | SECURITY_LOCAL_USERID_CHANGE |
 									   SECURITY_RESTRICTED_OPERATION);
-	sync_column(draw, column->table, column->number, SYNC_BUT_STRAYS);
+	reading = begin_reading(column->table, column->number);
+	probe_then_scan(sync,
+					has_subclass(column->table) ? psprintf("ONLY %s", reading.table)
+												: reading.table,
+					reading.column);
+	end_reading(&reading);
 	SetUserIdAndSecContext(user, security_context);
 }
 
@@ -352,64 +373,29 @@ sync_late(const KeyColumn *column)
 void
 sync_columns(const char *keyspace, const List *columns)
 {
-	List *readable = NIL;
-	DrawState draw;
+	List *local = lock_local_columns(columns);
 	ListCell *cell;
 
-	foreach (cell, columns)
+	foreach (cell, local)
 	{
 		const KeyColumn *column = lfirst(cell);
+		DrawState draw;
 		Sync sync;
 
-		if (!key_column_holds_keys(column) || !lock_if_scannable(column))
+		/* A child can be listed by itself as well. */
+		if (cell != list_head(local) && by_table_and_number(cell - 1, cell) == 0)
 			continue;
-		if (owner_may_read(column))
-		{
-			readable = lappend(readable, lfirst(cell));
+		if (after_alter_defer(column, sync_late))
 			continue;
-		}
 
-		/* An owner can give up the privileges that SQL takes. */
 		draw_open(&draw, keyspace, SKGEN_ITSELF);
 		sync = begin_sync(&draw, column->table, column->number, SYNC_BUT_STRAYS);
-		key_scan_all(column, sync.lowest - 1, sync.highest, pass_scanned_key, &sync,
-					 NULL);
+
+		/* An owner can give up the privileges that SQL takes. */
+		if (owner_may_read(column))
+			sync_as_owner(&sync, column);
+		else
+			key_scan_all(column, sync.lowest - 1, sync.highest, pass_scanned_key, &sync,
+						 NULL);
 	}
-
-	foreach (cell, readable)
-	{
-		if (is_read_through_parent(lfirst(cell), readable) ||
-			after_alter_defer(lfirst(cell), sync_late))
-			continue;
-		draw_open(&draw, keyspace, SKGEN_ITSELF);
-		sync_as_owner(&draw, lfirst(cell));
-	}
-}
-
-/*
- * The keyspace was created or has grown.  No table's owner can have been granted
- * a new one, so there we also take the tables that its creator could sync.
- */
-void
-sync_new_ranges(const Keyspace *keyspace)
-{
-	List *columns;
-	bool is_new;
-	ListCell *cell;
-
-	if (keyspace->kind == KIND_SERIES || local_partitions_on_worker())
-		return;
-	columns = key_columns_of_keyspace(keyspace->name);
-	is_new = keyspace->previous_run_id == 0 && columns != NIL &&
-			 claims_on_run(keyspace)->is_new;
-	foreach (cell, columns)
-	{
-		const KeyColumn *column = lfirst(cell);
-
-		if (!key_column_owner_may_draw(column, keyspace) &&
-			!(is_new &&
-			  pg_class_aclcheck(column->table, GetUserId(), ACL_SELECT) == ACLCHECK_OK))
-			columns = foreach_delete_current(columns, cell);
-	}
-	sync_columns(keyspace->name, columns);
 }

@@ -18,6 +18,5 @@ extern int64 sync_column(DrawState *draw, Oid table, AttrNumber column,
 						 SyncExtent extent);
 extern bool sync_highest_key(Oid table, AttrNumber column, int64 *key);
 extern void sync_columns(const char *keyspace, const List *columns);
-extern void sync_new_ranges(const Keyspace *keyspace);
 
 #endif /* SKGEN_SYNC_H */

@@ -133,9 +133,19 @@ ALTER TABLE audit ALTER id SET DEFAULT skgen_next('mine');
 SELECT is(skgen_next('mine'), 71::bigint, 'and so does a default on a table that its owner may not read');
 
 SET ROLE regress_other;
+CREATE TABLE other.early (id bigint);
+INSERT INTO other.early VALUES (300);
+ALTER TABLE other.early ALTER id SET DEFAULT skgen_next('mine');
+SET ROLE regress_owner;
+SELECT is(skgen_next('mine'), 72::bigint, 'a stranger''s default moves nothing');
+SELECT FROM skgen_grant('mine', 'regress_other');
+SELECT is(skgen_next('mine'), 301::bigint, 'until the keyspace is granted');
+
+SET ROLE regress_other;
+DROP TABLE other.early;
 CREATE FUNCTION other.skgen_next(keyspace text) RETURNS bigint LANGUAGE sql RETURN 1;
 CREATE TABLE other.lookalike (id bigint DEFAULT other.skgen_next('mine'));
-SELECT is(array_agg(tbl::text), NULL, 'another schema''s skgen_next is not ours') FROM skgen_columns WHERE keyspace = 'mine';
+SELECT is(count(*), 0::bigint, 'another schema''s skgen_next is not ours') FROM skgen_columns WHERE tbl = 'other.lookalike'::regclass;
 RESET ROLE;
 DROP SCHEMA app CASCADE;
 DROP FUNCTION owner_of, may_draw;

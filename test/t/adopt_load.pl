@@ -98,6 +98,21 @@ is( $server->sql(
 	"t\n501",
 	'lastval() in the transaction that loads the library');
 
+# Only a call that asks for it reads a foreign partition.
+$server->sql(
+	q{CREATE EXTENSION file_fdw;
+	  CREATE SERVER files FOREIGN DATA WRAPPER file_fdw;
+	  CREATE TABLE spread (id serial, day int DEFAULT 1) PARTITION BY LIST (day);
+	  CREATE TABLE here PARTITION OF spread DEFAULT;
+	  CREATE FOREIGN TABLE away PARTITION OF spread FOR VALUES IN (2)
+		  SERVER files OPTIONS (program 'echo 70,2', format 'csv')});
+is( $server->sql(
+		"SELECT skgen_next(skgen_adopt('spread'));
+		 ALTER FOREIGN TABLE away OPTIONS (SET program 'false');
+		 SELECT skgen_new_run('public.spread_id_seq')"),
+	"71\n71",
+	'adopting passes its keys, and a new run works while it is down');
+
 my $reader = $server->session;
 $reader->sql('BEGIN; SELECT nextval(\'large_id_seq\')');
 like($server->error_of("SET lock_timeout = 100; SELECT skgen_adopt('large')"),

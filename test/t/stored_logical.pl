@@ -101,6 +101,19 @@ $subscriber->sql(
 	db => 'skipped');
 draws_above_rows('skipped', 'a skipped transaction');
 
+# The publisher adopts first, and its keyspace is there before the subscriber's column.
+$subscriber->sql('DROP SUBSCRIPTION skipped', db => 'skipped');
+$_->sql('CREATE TABLE late (id serial PRIMARY KEY)') for $publisher, $subscriber;
+$subscriber->subscribe_to($publisher);
+$publisher->sql(
+	"SELECT skgen_adopt('late');
+	 INSERT INTO late SELECT FROM generate_series(1, 10); DELETE FROM late WHERE id > 5");
+$subscriber->catch_up_with($publisher);
+is( $subscriber->sql(
+		"SELECT skgen_adopt('late'); INSERT INTO late DEFAULT VALUES RETURNING id > 10"),
+	"public.late_id_seq\nt",
+	'a subscriber that adopts later goes on with the same keyspace');
+
 SKIP:
 {
 	skip 'pglogical is not installed', 3 if !$has_pglogical;

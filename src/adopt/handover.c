@@ -56,9 +56,10 @@ skgen_name_is_free(PG_FUNCTION_ARGS)
 	const char *name = keyspace_name_arg(fcinfo);
 	const Keyspace *keyspace = keyspace_find(name);
 
-	PG_RETURN_BOOL(!key_columns_exist(name) &&
-				   (keyspace == NULL || (keyspace->kind == KIND_ADOPTED && !PG_ARGISNULL(1) &&
-										 keyspace->owner == PG_GETARG_OID(1))));
+	PG_RETURN_BOOL(
+		!key_columns_exist(name) &&
+		(keyspace == NULL || (keyspace->kind == KIND_ADOPTED && !PG_ARGISNULL(1) &&
+							  keyspace->owner == PG_GETARG_OID(1))));
 }
 
 /* Like skgen_sync, but it leaves strays alone. */

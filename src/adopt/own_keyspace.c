@@ -175,8 +175,7 @@ own_keyspace_drop_if_unused(const char *name, Oid table_owner)
 	const Keyspace *keyspace = is_restoring() ? NULL : find_adopted(name);
 
 	if (keyspace == NULL || !OidIsValid(table_owner) ||
-		!rights_held(keyspace, table_owner, RIGHT_DRAW) ||
-		key_columns_exist(name))
+		!rights_held(keyspace, table_owner, RIGHT_DRAW) || key_columns_exist(name))
 		return;
 
 	/* Whoever gives it a new column holds a lock on it until they commit. */

@@ -110,7 +110,8 @@ entry_for(const RunKey *run, const Claim *claim, const KeyColumn *column)
 	dlist_iter place;
 	FarKeys *far;
 
-	if (latest != NULL && latest->subtransaction == current && is_for(latest, claim, column))
+	if (latest != NULL && latest->subtransaction == current &&
+		is_for(latest, claim, column))
 		return latest;
 
 	waiting = waiting_in(run->run_id, claim->partition);

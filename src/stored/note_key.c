@@ -105,7 +105,8 @@ note_key(NoteSite *site, Oid table, int64 key)
 	used = counter_used(claim->counter);
 	if (site->is_remote
 			? citus_key_is_covered(site->draw.handle.keyspace, claim->partition, key)
-			: nth <= claim->needed || nth <= Min(used, counter_committed(claim->counter)))
+			: nth <= claim->needed ||
+				  nth <= Min(used, counter_committed(claim->counter)))
 		return;
 
 	/*

@@ -77,7 +77,8 @@ column_checked_by(const List *columns, const char *constraint)
 	return NULL;
 }
 
-/* Then the key has been noted before, and the statement need not even lock its keyspace. */
+/* Then the key has been noted before, and the statement need not even lock its
+ * keyspace. */
 static bool
 leaves_key_alone(const QueryDesc *query, ResultRelInfo *target, AttrNumber column)
 {
@@ -93,9 +94,11 @@ leaves_key_alone(const QueryDesc *query, ResultRelInfo *target, AttrNumber colum
 
 /* The executor takes NULL for true. */
 static ExprState *
-state_for(const QueryDesc *query, ResultRelInfo *target, int number, const List *columns)
+state_for(const QueryDesc *query, ResultRelInfo *target, int number,
+		  const List *columns)
 {
-	const ConstrCheck *check = &RelationGetDescr(target->ri_RelationDesc)->constr->check[number];
+	const ConstrCheck *check =
+		&RelationGetDescr(target->ri_RelationDesc)->constr->check[number];
 	const KeyColumn *column = column_checked_by(columns, check->ccname);
 	QuickCheck *quick;
 
@@ -105,9 +108,8 @@ state_for(const QueryDesc *query, ResultRelInfo *target, int number, const List 
 	{
 		LateCheck *late = palloc(sizeof(LateCheck));
 
-		*late = (LateCheck){{.type = T_ExprState, .evalfunc = compile_and_evaluate},
-							target,
-							number};
+		*late = (LateCheck){
+			{.type = T_ExprState, .evalfunc = compile_and_evaluate}, target, number};
 		return &late->state;
 	}
 	if (leaves_key_alone(query, target, column->number))

@@ -119,7 +119,8 @@ before_change(const char *name, const char *action)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
 
-		awaiting_grant = columns_by_right(keyspace, key_columns_of_keyspace(name), false);
+		awaiting_grant =
+			columns_by_right(keyspace, key_columns_of_keyspace(name), false);
 		MemoryContextSwitchTo(caller);
 	}
 }
@@ -150,7 +151,8 @@ after_change(const Keyspace *before, const Keyspace *after)
 			if (((KeyColumn *) lfirst(cell))->check == KEY_CHECK_NONE)
 				columns = foreach_delete_current(columns, cell);
 	}
-	if (columns != NIL && strcmp(((KeyColumn *) linitial(columns))->keyspace, after->name) == 0)
+	if (columns != NIL &&
+		strcmp(((KeyColumn *) linitial(columns))->keyspace, after->name) == 0)
 		sync_columns(after->name, columns_by_right(after, columns, true));
 }
 

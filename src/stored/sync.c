@@ -299,17 +299,21 @@ lock_local_columns(const List *columns)
 			continue;
 		LockRelationOid(column->table, AccessShareLock);
 		name = get_attname(column->table, column->number, true);
-		tables = name != NULL ? find_all_inheritors(column->table, AccessShareLock, NULL)
-							  : NIL;
+		tables = name != NULL
+					 ? find_all_inheritors(column->table, AccessShareLock, NULL)
+					 : NIL;
 		foreach (table, tables)
 		{
-			KeyColumn *member = memcpy(palloc(sizeof(KeyColumn)), column, sizeof(KeyColumn));
+			KeyColumn *member =
+				memcpy(palloc(sizeof(KeyColumn)), column, sizeof(KeyColumn));
 
 			member->table = lfirst_oid(table);
 			member->number = get_attnum(member->table, name);
-			if (member->number > 0 && get_rel_relkind(member->table) == RELKIND_RELATION &&
+			if (member->number > 0 &&
+				get_rel_relkind(member->table) == RELKIND_RELATION &&
 				!isOtherTempNamespace(get_rel_namespace(member->table)) &&
-				type_holds_keys(getBaseType(get_atttype(member->table, member->number))))
+				type_holds_keys(
+					getBaseType(get_atttype(member->table, member->number))))
 				local = lappend(local, member);
 		}
 	}

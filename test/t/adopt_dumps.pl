@@ -79,7 +79,9 @@ sub goes_on
 	my $slack = $after == 100 ? 200 : 0;
 	my @keys = split ' ',
 	  $server->sql(
-		join('', map { "INSERT INTO $_ DEFAULT VALUES RETURNING id - $FIRST_KEYS{$_};" } @tables),
+		join('',
+			map { "INSERT INTO $_ DEFAULT VALUES RETURNING id - $FIRST_KEYS{$_};" }
+			  @tables),
 		db => $db,
 		user => 'clerk');
 
@@ -98,30 +100,43 @@ goes_on(load_script(new_database()), 'a plain dump', 100, @ALL);
 goes_on(load_script(new_database(), '--inserts'), '--inserts', 100, @ALL);
 goes_on(load_script(new_database(), '--schema-only'), '--schema-only', 0, @ALL);
 goes_on(restore(new_database(), '--jobs=4'), '--jobs', 100, @ALL);
-goes_on(restore(new_database(), '--single-transaction'), '--single-transaction', 100, @ALL);
+goes_on(restore(new_database(), '--single-transaction'),
+	'--single-transaction', 100, @ALL);
 goes_on(restore(restore(new_database()), '--clean'), '--clean', 100, @ALL);
-goes_on(restore(new_database(), qw(--no-owner --username=app)), '--no-owner', 100, @ALL);
-goes_on(restore(new_database($EXTENSION . $MIGRATION), @$_, '--data-only'),
-	"--data-only @$_ after migrations", 100, @ALL)
-  for ['--jobs=4'], [qw(--single-transaction --disable-triggers)];
+goes_on(restore(new_database(), qw(--no-owner --username=app)), '--no-owner', 100,
+	@ALL);
+goes_on(
+	restore(new_database($EXTENSION . $MIGRATION), @$_, '--data-only'),
+	"--data-only @$_ after migrations",
+	100, @ALL) for ['--jobs=4'], [qw(--single-transaction --disable-triggers)];
 
 my $db = new_database();
 restore($db, "--section=$_") for qw(pre-data data post-data);
 goes_on($db, '--section', 100, @ALL);
 is( $server->sql(
 		"SELECT count(*) FROM skgen_release_schema('shop');
-		 SELECT keyspace FROM skgen_keyspaces ORDER BY 1", db => $db, user => 'app'),
+		 SELECT keyspace FROM skgen_keyspaces ORDER BY 1",
+		db => $db,
+		user => 'app'),
 	"4\nwheel\nzoo.animals_id_seq",
 	'a copy can be released');
 
 # A partial dump knows only the keys of its rows.
 goes_on(load_script(new_database($EXTENSION), '--schema=shop'), '--schema', 50, @SHOP);
-goes_on(load_script(new_database($EXTENSION), qw(--schema=shop --schema-only)),
-	'--schema --schema-only', 0, @SHOP);
-goes_on(load_script(new_database($SCHEMA), '--table=shop.orders'), '--table', 50, 'shop.orders');
-goes_on(restore(new_database($SCHEMA), qw(--schema=shop --jobs=4)), 'pg_restore --schema', 50, @SHOP);
-goes_on(load_script('postgres', qw(--clean --table=shop.orders)),
-	'a table restored over itself', 100, 'shop.orders');
+goes_on(
+	load_script(new_database($EXTENSION), qw(--schema=shop --schema-only)),
+	'--schema --schema-only',
+	0, @SHOP);
+goes_on(load_script(new_database($SCHEMA), '--table=shop.orders'),
+	'--table', 50, 'shop.orders');
+goes_on(
+	restore(new_database($SCHEMA), qw(--schema=shop --jobs=4)),
+	'pg_restore --schema',
+	50, @SHOP);
+goes_on(
+	load_script('postgres', qw(--clean --table=shop.orders)),
+	'a table restored over itself',
+	100, 'shop.orders');
 
 # A restore is no way to take over the keyspace of another's table.
 $server->sql(
@@ -132,8 +147,12 @@ $server->sql(
 $db = load_script(new_database());
 $server->sql("ALTER DATABASE $db OWNER TO clerk");
 like(
-	$server->error_of('INSERT INTO zoo.lookalike DEFAULT VALUES', user => 'app', db => $db),
-	qr/42501/, 'a table that only names a keyspace gains no right to it');
+	$server->error_of(
+		'INSERT INTO zoo.lookalike DEFAULT VALUES',
+		user => 'app',
+		db => $db),
+	qr/42501/,
+	'a table that only names a keyspace gains no right to it');
 $server->sql('DROP TABLE zoo.lookalike, shop.victim');
 
 $server->sql("DROP DATABASE copy$_") for 1 .. $copies;

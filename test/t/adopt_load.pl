@@ -31,16 +31,19 @@ my @scripts = (\@tables, [ reverse @tables ]);
 
 for my $number (0 .. $#scripts)
 {
-	append_to_file("$directory/$number",
-		    "BEGIN;\nSELECT FROM shop.orders LIMIT 1;\n"
-		  . join('', map { "INSERT INTO shop.$_ DEFAULT VALUES;\n" } @{ $scripts[$number] })
+	append_to_file(
+		"$directory/$number",
+		"BEGIN;\nSELECT FROM shop.orders LIMIT 1;\n"
+		  . join('',
+			map { "INSERT INTO shop.$_ DEFAULT VALUES;\n" } @{ $scripts[$number] })
 		  . "COMMIT;\n");
 }
 
 my @clients = map {
 	IPC::Run::start(
 		[
-			qw(pgbench --no-vacuum --client=2 --verbose-errors), "--protocol=$_",
+			qw(pgbench --no-vacuum --client=2 --verbose-errors),
+			"--protocol=$_",
 			"--time=$PostgreSQL::Test::Utils::timeout_default",
 			(map { "--file=$directory/$_" } 0 .. $#scripts),
 			$server->address(user => 'clerk')
@@ -60,11 +63,15 @@ for my $round (1 .. 4)
 {
 	let_clients_work();
 	is( $server->sql(
-			"SELECT count(keyspace) FROM skgen_adopt_schema('shop')", user => 'app'),
-		3, "round $round adopts");
+			"SELECT count(keyspace) FROM skgen_adopt_schema('shop')",
+			user => 'app'),
+		3,
+		"round $round adopts");
 	let_clients_work();
-	is($server->sql("SELECT count(*) FROM skgen_release_schema('shop')", user => 'app'),
-		3, 'and releases');
+	is( $server->sql(
+			"SELECT count(*) FROM skgen_release_schema('shop')", user => 'app'),
+		3,
+		'and releases');
 }
 let_clients_work();
 
@@ -91,7 +98,8 @@ $server->sql(
 	q{SELECT skgen_create('k', minimum_value => 500);
 	  CREATE TABLE attached (id bigint);
 	  SELECT skgen_attach('attached', 'id', 'k');
-	  CREATE FUNCTION last() RETURNS bigint LANGUAGE plpgsql AS 'BEGIN RETURN lastval(); END'});
+	  CREATE FUNCTION last() RETURNS bigint LANGUAGE plpgsql AS 'BEGIN RETURN lastval(); END'}
+);
 is( $server->sql(
 		"BEGIN; SELECT nextval('large_id_seq') = last();
 		 INSERT INTO attached DEFAULT VALUES; SELECT last()"),

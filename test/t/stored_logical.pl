@@ -47,10 +47,12 @@ sub subscribe
 
 	$publisher->sql("CREATE PUBLICATION p $publication", db => $db);
 	$subscriber->sql(
-		"CREATE SUBSCRIPTION $db CONNECTION '$address' PUBLICATION p " . ($options // ''),
+		"CREATE SUBSCRIPTION $db CONNECTION '$address' PUBLICATION p "
+		  . ($options // ''),
 		db => $db);
 	$subscriber->wait_for(
-		"SELECT bool_and(srsubstate IN ('r', 's')) FROM pg_subscription_rel", db => $db);
+		"SELECT bool_and(srsubstate IN ('r', 's')) FROM pg_subscription_rel",
+		db => $db);
 	return;
 }
 
@@ -65,8 +67,11 @@ sub draws_above_rows
 
 		$subscriber->wait_for("SELECT max(id) = $highest FROM $table", db => $db);
 		cmp_ok(
-			$subscriber->sql("INSERT INTO $table DEFAULT VALUES RETURNING id", db => $db),
-			'>', $highest, "$name: $table");
+			$subscriber->sql(
+				"INSERT INTO $table DEFAULT VALUES RETURNING id",
+				db => $db),
+			'>', $highest,
+			"$name: $table");
 	}
 	return;
 }
@@ -110,7 +115,8 @@ $publisher->sql(
 	 INSERT INTO late SELECT FROM generate_series(1, 10); DELETE FROM late WHERE id > 5");
 $subscriber->catch_up_with($publisher);
 is( $subscriber->sql(
-		"SELECT skgen_adopt('late'); INSERT INTO late DEFAULT VALUES RETURNING id > 10"),
+		"SELECT skgen_adopt('late'); INSERT INTO late DEFAULT VALUES RETURNING id > 10"
+	),
 	"public.late_id_seq\nt",
 	'a subscriber that adopts later goes on with the same keyspace');
 

@@ -135,7 +135,8 @@ sub start
 	if ($options{supplied})
 	{
 		$server->sql($FREE_KEY, %options);
-		$scripts{$_} = "\\set side random(0, 1)\nBEGIN;\n$TAKE_TURN\n$SUPPLYING_SCRIPTS{$_}\nCOMMIT;"
+		$scripts{$_} =
+		  "\\set side random(0, 1)\nBEGIN;\n$TAKE_TURN\n$SUPPLYING_SCRIPTS{$_}\nCOMMIT;"
 		  for keys %SUPPLYING_SCRIPTS;
 	}
 	delete @scripts{ @{ $options{without} // [] } };

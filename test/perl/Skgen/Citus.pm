@@ -35,6 +35,9 @@ bgwriter_lru_maxpages = 0
 wal_retrieve_retry_interval = 50ms
 END
 
+# What Citus says of a statement whose shard is split or moved under it.
+my $SHARD_IS_GONE = 'valid entry for shard|intermediate result file';
+
 sub skip_unless_installed
 {
 	my ($shared_files) = run_command([qw(pg_config --sharedir)]);
@@ -210,8 +213,7 @@ sub start_load
 			INSERT INTO $table (tenant) VALUES (:tenant);
 			INSERT INTO $table (tenant) SELECT tenant FROM tenants WHERE tenant % 20 = :tenant % 20;
 		EXCEPTION WHEN OTHERS THEN
-			-- Citus fails a statement that was planned while a shard was split.
-			IF SQLERRM !~ ''valid entry for shard|intermediate result file'' THEN RAISE; END IF;
+			IF SQLERRM !~ ''$SHARD_IS_GONE'' THEN RAISE; END IF;
 		END';\n});
 	$self->{load} = { table => $table, log => "$directory/log" };
 	$self->{load}{clients} = [
@@ -247,7 +249,9 @@ sub stop_load
 	my $load = delete $self->{load};
 
 	$_->kill_kill for @{ $load->{clients} };
-	return join "\n", slurp_file($load->{log}) =~ /(.*(?:ERROR|WARNING): .*)/g;
+	return join "\n",
+	  grep { !/$SHARD_IS_GONE/ }
+	  slurp_file($load->{log}) =~ /(.*(?:ERROR|WARNING): .*)/g;
 }
 
 sub stop

@@ -2,7 +2,8 @@
  * inserters.c
  *		Whoever may insert into an adopted column may draw its keys.
  *
- * That lets them draw one key at a time, as a default does, and nothing else.
+ * That lets them draw one key at a time, as a default does, and read the horizon
+ * and consume.  It does not let them move the keyspace.
  */
 #include "postgres.h"
 
@@ -56,6 +57,18 @@ may_insert(const Keyspace *keyspace)
 			return true;
 	}
 	return false;
+}
+
+/* The role as which the current user, who may be just an inserter, opens a keyspace. */
+Oid
+inserters_role(const char *name, Right right)
+{
+	const Keyspace *keyspace = keyspace_find(name);
+
+	return keyspace != NULL && !rights_held(keyspace, GetUserId(), right) &&
+				   may_insert(keyspace)
+			   ? SKGEN_ITSELF
+			   : GetUserId();
 }
 
 /* Like draw_open() for the current user, who may be just an inserter. */

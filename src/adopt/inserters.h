@@ -7,6 +7,7 @@
 
 #include "draw/draw.h"
 
+extern Oid inserters_role(const char *name, Right right);
 extern void inserters_open(DrawState *draw, const char *name);
 
 #endif /* SKGEN_INSERTERS_H */

@@ -10,13 +10,11 @@
 
 #include "access/xact.h"
 #include "common/hashfn.h"
-#include "funcapi.h"
 #include "storage/lock.h"
-#include "utils/tuplestore.h"
 
 #include "arguments.h"
-#include "catalog/handle.h"
 #include "draw/local_partitions.h"
+#include "horizon/batches.h"
 #include "horizon/holds.h"
 #include "horizon/moved.h"
 #include "horizon/positions.h"
@@ -28,13 +26,6 @@
 
 /* SQL's advisory locks have 1 or 2 in this place. */
 #define CONSUMER_LOCK_SPACE 0x736B
-
-/* Keys that the call returns. */
-typedef struct Batch
-{
-	int64 run;
-	Span keys;
-} Batch;
 
 typedef struct Call
 {
@@ -91,7 +82,7 @@ open_keyspace(FunctionCallInfo fcinfo, const char *action)
 	const Keyspace *keyspace;
 
 	rights_require_writable(action, name);
-	keyspace = keyspace_open(name, GetUserId(), RIGHT_DRAW, DrawLock);
+	keyspace = source_open(&(KeyspaceHandle){0}, name, RIGHT_DRAW, DrawLock);
 	keyspace_require_keys(keyspace);
 	return keyspace;
 }
@@ -301,41 +292,33 @@ store_progress(const Call *call, const Consumer *before)
 	CommandCounterIncrement();
 }
 
-static void
-return_batches(FunctionCallInfo fcinfo, const List *batches)
+static List *
+consume(const Request *request)
 {
-	const ReturnSetInfo *set = (ReturnSetInfo *) fcinfo->resultinfo;
-	ListCell *cell;
+	Call call = {.keyspace = request->keyspace,
+				 .snapshot = source_snapshot(request->keyspace),
+				 .keys_left = request->max_keys};
+	Consumer before;
 
-	foreach (cell, batches)
-	{
-		const Span *keys = &((const Batch *) lfirst(cell))->keys;
-		Datum values[] = {Int64GetDatum(keys->partition),
-						  Int64GetDatum(keys->first_key),
-						  Int64GetDatum(keys->last_key)};
-		bool nulls[] = {keys->partition == MANY_PARTITIONS, false, false};
+	source_check(call.keyspace, call.snapshot);
+	call.waited = lock_consumer(call.keyspace, request->consumer);
+	call.consumer = before =
+		consumer_read(call.keyspace, PointerGetDatum(request->consumer));
 
-		tuplestore_putvalues(set->setResult, set->setDesc, values, nulls);
-	}
+	consume_runs(&call);
+	store_progress(&call, &before);
+	return call.batches;
 }
 
 Datum
 skgen_consume(PG_FUNCTION_ARGS)
 {
-	const text *name = consumer_name_arg(fcinfo);
-	Call call = {.keys_left = max_keys_arg(fcinfo)};
-	Consumer before;
+	Request request;
 
-	InitMaterializedSRF(fcinfo, 0);
-	call.keyspace = open_keyspace(fcinfo, "consume from");
-	call.snapshot = source_snapshot(call.keyspace);
-	source_check(call.keyspace, call.snapshot);
-	call.waited = lock_consumer(call.keyspace, name);
-	call.consumer = before = consumer_read(call.keyspace, PointerGetDatum(name));
-
-	consume_runs(&call);
-	store_progress(&call, &before);
-	return_batches(fcinfo, call.batches);
+	request.consumer = consumer_name_arg(fcinfo);
+	request.max_keys = max_keys_arg(fcinfo);
+	request.keyspace = open_keyspace(fcinfo, "consume from");
+	batches_return(fcinfo, &request, consume);
 	return (Datum) 0;
 }
 

@@ -3,7 +3,9 @@
  *		The function behind skgen_consumers.
  *
  * A consumer is behind by all that has been drawn, not by what lies below the
- * horizon.  So the view also shows one that an open transaction holds back.
+ * horizon.  So the view also shows one that an open transaction holds back.  It
+ * leaves out skipped keys that the consumer will pass only after the next draw, or
+ * one that has caught up would seem to have stopped.
  */
 #include "postgres.h"
 
@@ -12,8 +14,10 @@
 #include "utils/memutils.h"
 #include "utils/tuplestore.h"
 
-#include "catalog/rights.h"
+#include "adopt/inserters.h"
+#include "horizon/moved.h"
 #include "horizon/positions.h"
+#include "horizon/reach.h"
 #include "horizon/spans.h"
 #include "key_map.h"
 
@@ -27,10 +31,24 @@ typedef struct Lag
 
 PG_FUNCTION_INFO_V1(skgen_list_consumers);
 
+/* The last key that the consumer will come to, if no one draws again. */
+static int64
+last_key_due(const Consumer *consumer, const Moved *moved, const Run *run,
+			 const Span *span)
+{
+	if (run->has_ended)
+		return span->last_key;
+	if (moved != NULL && !moved_includes(moved, span->partition))
+		return span->first_key - 1;
+	return reach_of(consumer->keyspace, span->partition, NULL);
+}
+
 static void
-add_span(Lag *lag, const Consumer *consumer, const Run *run, const Span *span)
+add_span(Lag *lag, const Consumer *consumer, const Moved *moved, const Run *run,
+		 const Span *span)
 {
 	int64 position = span->first_key - 1;
+	int64 due;
 	uint64 behind;
 
 	if (position_read(consumer, run->number, span->partition, &position))
@@ -38,7 +56,8 @@ add_span(Lag *lag, const Consumer *consumer, const Run *run, const Span *span)
 	if (position >= span->last_key)
 		return;
 
-	behind = keys_between(position + 1, span->last_key);
+	due = last_key_due(consumer, moved, run, span);
+	behind = position < due ? keys_between(position + 1, due) : 0;
 	lag->keys_behind += Min(behind, PG_INT64_MAX - lag->keys_behind);
 }
 
@@ -46,6 +65,7 @@ static List *
 list_lags(const Consumer *consumer)
 {
 	key_map_hash *by_partition = key_map_create(CurrentMemoryContext, 8, NULL);
+	const Moved *moved = moved_since(consumer);
 	List *lags = NIL;
 	ListCell *cell;
 
@@ -67,7 +87,7 @@ list_lags(const Consumer *consumer)
 				*(Lag *) entry->pointer = (Lag){span.partition, span.first_key - 1};
 				lags = lappend(lags, entry->pointer);
 			}
-			add_span(entry->pointer, consumer, lfirst(cell), &span);
+			add_span(entry->pointer, consumer, moved, lfirst(cell), &span);
 		}
 		spans_end(&scan);
 	}
@@ -106,15 +126,26 @@ emit_consumer(const ReturnSetInfo *set, const Consumer *consumer)
 	MemoryContextDelete(scratch);
 }
 
+static bool
+may_see(const Keyspace *keyspace)
+{
+	return rights_held(keyspace, inserters_role(keyspace->name, RIGHT_SEE), RIGHT_SEE);
+}
+
 Datum
 skgen_list_consumers(PG_FUNCTION_ARGS)
 {
 	ListCell *keyspace;
-	ListCell *consumer;
 
 	InitMaterializedSRF(fcinfo, 0);
-	foreach (keyspace, rights_visible_keyspaces(NULL))
-		foreach (consumer, consumers_list(lfirst(keyspace)))
-			emit_consumer((ReturnSetInfo *) fcinfo->resultinfo, lfirst(consumer));
+	foreach (keyspace, keyspace_list())
+	{
+		List *consumers = consumers_list(lfirst(keyspace));
+		ListCell *consumer;
+
+		if (consumers != NIL && may_see(lfirst(keyspace)))
+			foreach (consumer, consumers)
+				emit_consumer((ReturnSetInfo *) fcinfo->resultinfo, lfirst(consumer));
+	}
 	return (Datum) 0;
 }

@@ -6,6 +6,7 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "access/xlog.h"
 
 #include "catalog/listeners.h"
 #include "draw/claims.h"
@@ -20,6 +21,9 @@
 static bool preparing;
 
 static bool noted_arrival; /* one note serves the whole transaction */
+
+/* It has moved a partition or begun a run, for which nothing is reserved. */
+static bool rests_on_commit;
 
 static void
 keep_if_preparing(Note note)
@@ -38,6 +42,7 @@ on_drawing(const Keyspace *keyspace, Claim *claim)
 static void
 on_moving(const Keyspace *keyspace, Claim *claim, int64 used, bool is_stored)
 {
+	rests_on_commit |= used > counter_reserved(claim->counter);
 	if (claim->needed == 0)
 		keep_if_preparing(ledger_note(keyspace->id, NOTE_MOVE, claim->range.first_key));
 }
@@ -53,7 +58,7 @@ on_offset_arrived(int64 run_id, int64 partition)
 static void
 on_reserved(const Keyspace *keyspace, XLogRecPtr end)
 {
-	ledger_note_reservation(end);
+	ledger_rest_on(end);
 }
 
 /*
@@ -71,6 +76,12 @@ on_run_ending(const Keyspace *keyspace)
 }
 
 static void
+on_run_begun(const Keyspace *keyspace)
+{
+	rests_on_commit = true;
+}
+
+static void
 on_discarding(const Keyspace *keyspace)
 {
 	consumers_delete_all(keyspace);
@@ -80,6 +91,9 @@ on_discarding(const Keyspace *keyspace)
 static void
 settle_notes(XactEvent event)
 {
+	if (event == XACT_EVENT_COMMIT && rests_on_commit)
+		ledger_rest_on(XactLastCommitEnd);
+
 	if (event == XACT_EVENT_COMMIT || event == XACT_EVENT_ABORT)
 		ledger_end_transaction(GetTopFullTransactionIdIfAny());
 	else if (event == XACT_EVENT_PRE_PREPARE)
@@ -95,6 +109,8 @@ on_transaction_event(XactEvent event, void *arg)
 	noted_arrival = false;
 	if (ledger_has_own_notes())
 		settle_notes(event);
+	if (event != XACT_EVENT_PRE_COMMIT)
+		rests_on_commit = false;
 	if (event == XACT_EVENT_ABORT)
 		ledger_relieve_memory();
 }
@@ -107,6 +123,7 @@ horizon_init(void)
 											  .offset_arrived = on_offset_arrived,
 											  .reserved = on_reserved,
 											  .run_ending = on_run_ending,
+											  .run_begun = on_run_begun,
 											  .discarding = on_discarding};
 
 	ledger_init();

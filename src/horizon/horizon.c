@@ -10,7 +10,6 @@
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "tcop/pquery.h"
 #include "utils/inval.h"
 #include "utils/memutils.h"
 
@@ -40,7 +39,7 @@ typedef struct Memo
 	key_map_hash *readings; /* by keyspace id */
 
 	/* The snapshot. */
-	TimestampTz statement;
+	uint32 statement;
 	TransactionId xmax;
 	uint32 xcnt;
 	TransactionId xip[FLEXIBLE_ARRAY_MEMBER];
@@ -52,16 +51,21 @@ static List *memos; /* of this transaction, the last one used first */
 
 /*
  * Two statements can have equal snapshots though a drawer with no xid has ended
- * between them, and the second should learn of it.  A cursor keeps the time of
- * the statement that opened it.
+ * between them, and the second must learn of it, or a function that waits for the
+ * horizon would loop for ever.  Each statement has its own copy of the snapshot,
+ * which its cursor and its stable functions share.  So number the copy, in a field
+ * that only dirty snapshots use and that is zero in a new one.
  */
-static TimestampTz
-statement_of_snapshot(void)
+static uint32
+statement_of(Snapshot snapshot)
 {
+	static uint32 statements;
+
 	if (IsolationUsesXactSnapshot())
 		return 0;
-	return ActivePortal != NULL ? ActivePortal->creation_time
-								: GetCurrentStatementStartTimestamp();
+	while (snapshot->speculativeToken == 0)
+		snapshot->speculativeToken = ++statements;
+	return snapshot->speculativeToken;
 }
 
 static void
@@ -71,7 +75,7 @@ forget_memos(void *arg)
 }
 
 static Memo *
-create_memo(Snapshot snapshot, TimestampTz statement)
+create_memo(Snapshot snapshot, uint32 statement)
 {
 	MemoryContext context = AllocSetContextCreate(
 		TopTransactionContext, "skgen horizons", ALLOCSET_DEFAULT_SIZES);
@@ -89,7 +93,7 @@ create_memo(Snapshot snapshot, TimestampTz statement)
 }
 
 static bool
-is_memo_of(const Memo *memo, Snapshot snapshot, TimestampTz statement)
+is_memo_of(const Memo *memo, Snapshot snapshot, uint32 statement)
 {
 	return memo->statement == statement && memo->xmax == snapshot->xmax &&
 		   memo->xcnt == snapshot->xcnt &&
@@ -100,7 +104,7 @@ is_memo_of(const Memo *memo, Snapshot snapshot, TimestampTz statement)
 static Memo *
 memo_of(Snapshot snapshot)
 {
-	TimestampTz statement = statement_of_snapshot();
+	uint32 statement = statement_of(snapshot);
 	MemoryContext caller;
 	Memo *memo;
 	ListCell *cell;
@@ -190,28 +194,34 @@ reading_of(const Keyspace *keyspace, Snapshot snapshot)
  * This takes no lock on the keyspace, or it would queue behind a change that is
  * waiting for a drawer.  A run that ends after the snapshot leaves a note.
  */
+static const Keyspace *
+open_keyspace(FunctionCallInfo fcinfo)
+{
+	KeyspaceHandle *handle = fcinfo->flinfo->fn_extra;
+
+	if (handle == NULL)
+	{
+		handle = fcinfo->flinfo->fn_extra =
+			MemoryContextAllocZero(fcinfo->flinfo->fn_mcxt, sizeof(KeyspaceHandle));
+		AcceptInvalidationMessages();
+	}
+	if (handle_is_current(handle, GetUserId()) &&
+		keyspace_arg_is(fcinfo, handle->keyspace->name))
+		return handle->keyspace;
+	return source_open(handle, keyspace_name_arg(fcinfo), RIGHT_SEE, NoLock);
+}
+
 Datum
 skgen_horizon(PG_FUNCTION_ARGS)
 {
 	int64 partition = required_int64_arg(fcinfo, 1, "partition");
-	const Keyspace *keyspace;
-	const KeyMapEntry *known;
-	Snapshot snapshot;
-	Reading *reading;
+	const Keyspace *keyspace = open_keyspace(fcinfo);
+	Snapshot snapshot = source_snapshot(keyspace);
+	Reading *reading = reading_of(keyspace, snapshot);
+	const KeyMapEntry *known = key_map_lookup(reading->horizons, partition);
 	int64 key;
 	bool found;
 
-	if (fcinfo->flinfo->fn_extra == NULL)
-	{
-		fcinfo->flinfo->fn_extra =
-			MemoryContextAllocZero(fcinfo->flinfo->fn_mcxt, sizeof(KeyspaceHandle));
-		AcceptInvalidationMessages();
-	}
-	keyspace = handle_get_arg(fcinfo->flinfo->fn_extra, fcinfo, RIGHT_SEE, NoLock);
-	snapshot = source_snapshot(keyspace);
-	reading = reading_of(keyspace, snapshot);
-
-	known = key_map_lookup(reading->horizons, partition);
 	if (known != NULL)
 		PG_RETURN_INT64(known->key);
 

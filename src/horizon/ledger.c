@@ -87,7 +87,7 @@ typedef struct Ledger
 {
 	pg_atomic_uint64 identity; /* random, or 0 until it is asked for */
 	pg_atomic_uint64 epochs_ended;
-	pg_atomic_uint64 reservations_end;
+	pg_atomic_uint64 rests_on; /* the end of the WAL that horizons need */
 	pg_atomic_uint64 closings;
 	pg_atomic_uint32 closed_pages;
 	pg_atomic_uint64 logs[FLEXIBLE_ARRAY_MEMBER]; /* for each process slot */
@@ -546,8 +546,7 @@ ledger_next_epoch(void)
 	return pg_atomic_add_fetch_u64(&ledger->epochs_ended, 1) + 1;
 }
 
-/* Epochs mean nothing after a restart or in a copy of the database, where this differs.
- */
+/* This differs after a restart and in a copy, where epochs mean nothing. */
 int64
 ledger_identity(void)
 {
@@ -560,17 +559,18 @@ ledger_identity(void)
 	return (int64) (pg_atomic_read_u64(&ledger->identity) ^ MyDatabaseId);
 }
 
+/* A partition has got further by this WAL, which a crash could still take back. */
 void
-ledger_note_reservation(XLogRecPtr end)
+ledger_rest_on(XLogRecPtr end)
 {
 	attach();
-	mark_raise(&ledger->reservations_end, end);
+	mark_raise(&ledger->rests_on, end);
 }
 
 /* Usually some commit has done it already. */
 void
-ledger_flush_reservations(void)
+ledger_flush(void)
 {
 	attach();
-	XLogFlush(pg_atomic_read_u64(&ledger->reservations_end));
+	XLogFlush(pg_atomic_read_u64(&ledger->rests_on));
 }

@@ -56,8 +56,8 @@ extern bool ledger_visit_note(const LedgerSearch *search, Note note);
 extern uint64 ledger_next_epoch(void);
 extern int64 ledger_identity(void);
 
-extern void ledger_note_reservation(XLogRecPtr end);
-extern void ledger_flush_reservations(void);
+extern void ledger_rest_on(XLogRecPtr end);
+extern void ledger_flush(void);
 
 extern void ledger_init(void);
 

@@ -81,6 +81,13 @@ moved_find(const Moved *moved, int64 partition)
 	return place;
 }
 
+bool
+moved_includes(const Moved *moved, int64 partition)
+{
+	return bsearch(&partition, moved->partitions, moved->count, sizeof(int64),
+				   compare_partitions) != NULL;
+}
+
 /*
  * Is a new epoch worth a row, after a call that read these partitions, or with
  * NULL all of them?  One that returns keys is writing anyway.

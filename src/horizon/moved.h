@@ -19,6 +19,7 @@ typedef struct Moved
 
 extern Moved *moved_since(const Consumer *consumer);
 extern int64 moved_find(const Moved *moved, int64 partition);
+extern bool moved_includes(const Moved *moved, int64 partition);
 extern bool moved_wants_new_epoch(const Moved *moved, int64 partitions_read,
 								  bool returns_keys);
 

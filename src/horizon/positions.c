@@ -86,8 +86,7 @@ delete_all_and_end(CatalogScan *scan)
 	catalog_scan_end(scan);
 }
 
-/* Under an old snapshot, deleted rows pile up below the live ones: stop at the first.
- */
+/* Deleted rows can pile up below the live ones, so stop at the first. */
 static void
 delete_latest_and_end(CatalogScan *scan)
 {

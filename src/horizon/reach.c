@@ -63,7 +63,10 @@ nth_key(const Keyspace *keyspace, int64 partition, int64 used)
 	return range.first_key - 1 + Min(used, range.capacity);
 }
 
-/* The last key that the partition has used, or the one before its first. */
+/*
+ * The last key that the partition has used, or the one before its first.
+ * A NULL snapshot means now.
+ */
 int64
 reach_of(const Keyspace *keyspace, int64 partition, Snapshot snapshot)
 {
@@ -92,7 +95,7 @@ reach_to_keep(const Keyspace *keyspace, int64 partition, Snapshot snapshot)
 {
 	int64 used = keys_reached(keyspace, partition, snapshot, !offsets_are_published());
 
-	ledger_flush_reservations();
+	ledger_flush();
 	return nth_key(keyspace, partition, used);
 }
 

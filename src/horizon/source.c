@@ -18,12 +18,28 @@
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
+#include "adopt/inserters.h"
 #include "catalog/offsets.h"
 #include "citus/citus.h"
 #include "draw/local_partitions.h"
 #include "horizon/ledger.h"
 #include "horizon/source.h"
 #include "stored/key_columns.h"
+
+/* Like handle_open() for the current user.  Whoever may draw by inserting may read. */
+const Keyspace *
+source_open(KeyspaceHandle *handle, const char *name, Right right, LOCKMODE mode)
+{
+	uint64 generation;
+
+	do
+	{
+		generation = keyspace_generation;
+		handle_open(handle, name, inserters_role(name, right), right, mode);
+	} while (generation != keyspace_generation);
+	handle->role = GetUserId();
+	return handle->keyspace;
+}
 
 /* The calling statement's snapshot. */
 Snapshot

@@ -7,8 +7,10 @@
 
 #include "utils/snapshot.h"
 
-#include "catalog/keyspace.h"
+#include "catalog/handle.h"
 
+extern const Keyspace *source_open(KeyspaceHandle *handle, const char *name,
+								   Right right, LOCKMODE mode);
 extern Snapshot source_snapshot(const Keyspace *keyspace);
 extern void source_check(const Keyspace *keyspace, Snapshot snapshot);
 

@@ -85,6 +85,7 @@ permutation a_begin a_insert b_insert serializable a_commit read commit read
 # One snapshot gets one answer, and the next statement a new one.
 permutation b_insert a_begin a_draw b_insert begin declare fetch a_commit fetch horizon commit
 permutation b_insert a_begin a_draw b_insert snapshot horizon a_commit horizon commit
+permutation b_insert a_begin a_gate a_draw b_insert ask_twice a_rollback
 
 # It does not queue behind a new run that waits for a drawer, or has not committed.
 permutation b_insert a_begin a_insert b_new_run horizon a_commit horizon

@@ -134,6 +134,43 @@ SELECT gives(ids, '{1,2,3}', 'rows from before an adoption are consumed') FROM n
 INSERT INTO orders VALUES (DEFAULT), (5000);
 SELECT gives(ids, '{4,5000}', 'and so are later ones, with a key that was supplied ahead') FROM new_orders;
 
+-- Whoever may insert into it may draw, and so may read.
+GRANT INSERT ON orders TO regress_other;
+SET ROLE regress_other;
+SELECT gives(skgen_horizon(:'adopted', 0), '5000', 'an inserter has the horizon');
+SELECT is(take(:'adopted', 'inserter'), '0:1-5000', 'consumes');
+SELECT is(lag_of('inserter'), '0:5000+0', 'sees its consumer');
+SELECT ok(skgen_drop_consumer(:'adopted', 'inserter'), 'and drops it');
+SET ROLE regress_owner;
+REVOKE INSERT ON orders FROM regress_other;
+SET ROLE regress_other;
+SELECT fails('42501', format(call, :'adopted')) FROM unnest(ARRAY['skgen_horizon(%L, 0)', $$skgen_consume(%L, 'c')$$]) AS call;
+SELECT is_empty('TABLE skgen_consumers', 'until it may insert no more');
+SET ROLE regress_owner;
+
+-- Plans that run the call again for each row of the table.
+SELECT FROM skgen_create('events', minimum_value => 0);
+CREATE TABLE events (id bigint DEFAULT skgen_next('events', 0));
+CREATE TABLE jobs AS SELECT 'events' AS keyspace, name FROM unnest('{a,b}'::text[]) AS name;
+INSERT INTO events DEFAULT VALUES;
+ANALYZE events;
+INSERT INTO events VALUES (DEFAULT), (DEFAULT);
+SELECT gives(array_agg(id ORDER BY id), '{1,2,3}', 'a call in a select list')
+FROM (SELECT (skgen_consume('events', 'listed')).*) AS r JOIN events ON id BETWEEN first_key AND last_key;
+SELECT gives(array_agg(id ORDER BY id), '{1,2}', 'one in a subquery, with max_keys') FROM events
+WHERE EXISTS (SELECT FROM jobs, skgen_consume(keyspace, 'nested', 2) WHERE id BETWEEN first_key AND last_key);
+SET join_collapse_limit = 1;
+SELECT gives(array_agg(name || id ORDER BY name, id), '{a1,a2,a3,b1,b2,b3}', 'one for each of several consumers')
+FROM events CROSS JOIN jobs JOIN skgen_consume(keyspace, name) ON id BETWEEN first_key AND last_key;
+RESET join_collapse_limit;
+SELECT gives(array_agg(first_key || '-' || last_key), '{1-1,2-3}', 'other arguments make another call')
+FROM generate_series(1, 2) AS n, skgen_consume('events', 'batches', n);
+
+BEGIN;
+SELECT FROM skgen_advance('events', 0, 1000);
+ROLLBACK;
+SELECT is(lag_of('listed'), '0:3+' || (skgen_horizon('events', 0) - 3), 'an advance that rolled back puts no one behind');
+
 -- The ends of bigint.
 SELECT FROM skgen_create('lowest', minimum_value => -9223372036854775808),
     skgen_create('highest', minimum_value => 9223372036854775805, maximum_value => 9223372036854775807) AS b;

@@ -126,6 +126,21 @@ sub interleavings
 		'>', $last, 'and after a crash no key falls below it');
 }
 
+# The same where no reservation stands behind the answer.
+for my $move ("SELECT skgen_advance('k', 0, 900)",
+	"BEGIN; SELECT skgen_new_run('k'); SELECT skgen_reserve('k', 0, 900); COMMIT")
+{
+	$server->sql("$AFRESH; CHECKPOINT");
+	$server->suspend_wal_writer;
+	$server->sql("SET synchronous_commit = off; $move");
+
+	my $last = $server->sql($HORIZON);
+
+	$server->crash;
+	cmp_ok($last, '>=', 899, "an asynchronous $move");
+	cmp_ok($server->sql("$INSERT RETURNING id"), '>', $last, 'is not taken back');
+}
+
 # An advance that rolls back leaves the counter beyond anything stored.
 {
 	$server->sql(
@@ -203,6 +218,22 @@ sub interleavings
 			"SELECT count(*) FROM skgen_consume('other', 'c') WHERE partition = 502"),
 		1,
 		'and to one that moved before a restart');
+}
+
+# It does not come back for the keys that an eviction skips, so is not behind by them.
+{
+	my $consume = "SELECT count(*) FROM skgen_consume('many', 'c')";
+	my $lag = "SELECT sum(keys_behind) FROM skgen_consumers WHERE keyspace = 'many'";
+
+	$server->sql(
+		"SELECT skgen_create('many');
+		 SELECT skgen_next('many', p) FROM generate_series(1, 100) AS p; $consume");
+	$server->configure('skgen.max_counters', 1);
+	$server->sql("SELECT skgen_next('other', 600)");
+	is($server->sql("$consume; $lag"), "0\n0", 'a consumer that has caught up');
+	$server->configure('skgen.max_counters', 1000);
+	cmp_ok($server->sql("SELECT FROM skgen_next('many', 1); $lag"),
+		'>', 0, 'until the next draw');
 }
 
 # The planner expects a consumer to read much of the table, whatever is new.

@@ -89,7 +89,8 @@ def workloads(_version: int) -> Iterator[Workload]:
     yield Workload(f"{name}, primary key", LOADS[:1], keyed, {**inserts()})
     yield Workload("COPY, adopted", LOADS, tables(), {**copies()}, {SERIAL: 1.7, CACHED: 1.1})
     yield Workload("COPY, adopted, keys supplied", LOADS[1:], tables(), {**imports()})
-    yield Workload("Single-row INSERT, adopted", (3_000,), keyed, {**single_rows()}, {SERIAL: LEVEL})
+    name = "Single-row INSERT, adopted"
+    yield Workload(name, (3_000,), keyed, {**single_rows()}, {SERIAL: LEVEL})
     yield Workload("Single-row UPDATE, adopted", (3_000,), keyed, {**updates()})
     yield from moves()
 

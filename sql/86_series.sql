@@ -59,7 +59,7 @@ Example: SELECT skgen_number(''invoices'', tenant_id, 2027)';
 
 CREATE FUNCTION skgen_catalog.number_for_update(text, internal, VARIADIC "any") RETURNS bigint
     LANGUAGE c AS 'MODULE_PATHNAME', 'skgen_number_for_update';
-COMMENT ON FUNCTION skgen_catalog.number_for_update IS 'stands in for skgen_number in the SET list of an UPDATE';
+COMMENT ON FUNCTION skgen_catalog.number_for_update IS 'stands in for skgen_number in the target lists of UPDATE and MERGE';
 
 CREATE FUNCTION @extschema@.skgen_advance_number(keyspace text, next_number bigint) RETURNS void
     LANGUAGE c AS 'MODULE_PATHNAME';

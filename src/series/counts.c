@@ -22,9 +22,9 @@
 
 #include "hashing.h"
 #include "series/counts.h"
-#include "series/notes.h"
 #include "series/number_rows.h"
 #include "series/scope_lock.h"
+#include "series/trust.h"
 
 typedef struct CountKey
 {
@@ -173,8 +173,14 @@ take_scope(Count *count, int64 at_least, bool for_next)
 {
 	MemoryContext caller = enter_row_context();
 	ScopeLock lock;
-	NumberRow row = take_row(count, &lock);
+	NumberRow row;
 
+	/* Whatever can be done before our turn makes it shorter. */
+	written_table = catalog_relid(&numbers_table);
+	LockRelationOid(written_table, RowExclusiveLock);
+	GetCurrentTransactionId();
+
+	row = take_row(count, &lock);
 	count->state.last = row.last_number;
 	row.last_number = Max(row.last_number, at_least);
 	if (for_next && row.last_number < PG_INT64_MAX)
@@ -265,10 +271,7 @@ count_hold(Count *count, int64 at_least, bool for_next)
 	log_change(count);
 	ask_witness(count);
 	if (!count->state.held)
-	{
-		written_table = catalog_relid(&numbers_table);
 		take_scope(count, at_least, for_next);
-	}
 	count->state.last = Max(count->state.last, at_least);
 	if (!for_next && must_store_at_once())
 		store(count);
@@ -278,7 +281,7 @@ int64
 count_next_slowly(Count *count)
 {
 	count_hold(count, PG_INT64_MIN, true);
-	notes_require_trust(count->series);
+	trust_require(count->series);
 	if (count->state.last == PG_INT64_MAX)
 		ereport(ERROR, errcode(ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED),
 				errmsg("series \"%s\" has no number left in this scope",
@@ -287,6 +290,7 @@ count_next_slowly(Count *count)
 				errhint("Number in another scope."));
 
 	count->state.last++;
+	count->state.has_given = true;
 	count->state.may_count = !must_store_at_once();
 	if (!count->state.may_count)
 		store(count);
@@ -331,7 +335,7 @@ static void
 store_all(void)
 {
 	const Keyspace *series = NULL;
-	bool ended = false;
+	bool ended = false, trusted = false;
 
 	/* The extension may have been dropped. */
 	if (!SearchSysCacheExists1(RELOID, ObjectIdGetDatum(written_table)))
@@ -343,6 +347,12 @@ store_all(void)
 		{
 			series = count->series;
 			ended = has_ended(series);
+			trusted = false;
+		}
+		if (!ended && !trusted && count->state.has_given)
+		{
+			trust_require_at_commit(series);
+			trusted = true;
 		}
 		count->state.may_count = false;
 		if (!ended && count->state.held &&

@@ -23,6 +23,7 @@ typedef struct CountState
 {
 	bool held;		/* our row is in the table, and the numbers below are set */
 	bool may_count; /* held, trusted, and with no witness to ask */
+	bool has_given; /* a number, and was not just moved */
 	SubTransactionId changed_in;
 	int64 last;
 	int64 stored; /* in our row */

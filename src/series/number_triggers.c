@@ -5,6 +5,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_subscription.h"
 #include "commands/event_trigger.h"
 #include "commands/trigger.h"
 #include "storage/lmgr.h"
@@ -13,6 +14,7 @@
 #include "series/counts.h"
 #include "series/notes.h"
 #include "series/number_rows.h"
+#include "series/trust.h"
 
 PG_FUNCTION_INFO_V1(skgen_numbers_trigger);
 PG_FUNCTION_INFO_V1(skgen_doubt_series);
@@ -27,8 +29,8 @@ doubt_namesake(const NumberRow *arriving)
 	const Keyspace *present = keyspace_find(arriving->keyspace);
 
 	if (present != NULL && present->kind == KIND_SERIES &&
-		present->run_id != arriving->run_id)
-		notes_doubt(present);
+		present->run_id != arriving->run_id && !notes_read(present).has_namesake)
+		notes_add(present, NOTE_NAMESAKE);
 }
 
 /* NULL for a row that is here already, as when a restore is run again. */
@@ -37,8 +39,7 @@ admit(HeapTuple tuple, TupleDesc columns)
 {
 	NumberRow row = number_row_read(tuple, columns);
 
-	/* The text of a SQL_ASCII database gets other bytes when it is given an encoding.
-	 */
+	/* Text from a SQL_ASCII database gets other bytes along with an encoding. */
 	if (row.note == NULL && row.scope_hash != scope_stored_hash(row.scope))
 	{
 		row.scope_hash = scope_stored_hash(row.scope);
@@ -51,14 +52,16 @@ admit(HeapTuple tuple, TupleDesc columns)
 			   : tuple;
 }
 
-static void
-for_each_series(void (*action)(const Keyspace *series))
+static List *
+all_series(void)
 {
+	List *series = NIL;
 	ListCell *cell;
 
 	foreach (cell, keyspace_list())
 		if (((const Keyspace *) lfirst(cell))->kind == KIND_SERIES)
-			action(lfirst(cell));
+			series = lappend(series, lfirst(cell));
+	return series;
 }
 
 /*
@@ -69,6 +72,7 @@ Datum
 skgen_numbers_trigger(PG_FUNCTION_ARGS)
 {
 	TriggerData *trigger = trigger_on(fcinfo, catalog_relid(&numbers_table));
+	ListCell *cell;
 
 	if (TRIGGER_FIRED_FOR_ROW(trigger->tg_event))
 		return PointerGetDatum(
@@ -78,7 +82,8 @@ skgen_numbers_trigger(PG_FUNCTION_ARGS)
 	counts_let_go();
 	notes_announce_change();
 	if (TRIGGER_FIRED_AFTER(trigger->tg_event))
-		for_each_series(notes_begin);
+		foreach (cell, all_series())
+			notes_begin(lfirst(cell));
 	return PointerGetDatum(NULL);
 }
 
@@ -86,11 +91,23 @@ skgen_numbers_trigger(PG_FUNCTION_ARGS)
 Datum
 skgen_doubt_series(PG_FUNCTION_ARGS)
 {
-	if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
-		ereport(ERROR, errcode(ERRCODE_E_R_I_E_EVENT_TRIGGER_PROTOCOL_VIOLATED),
-				errmsg("function must be called as an event trigger"));
+	const EventTriggerData *event = (EventTriggerData *) fcinfo->context;
+	Subscribed subscribed;
+	ListCell *cell;
+	Oid ending;
 
-	if (subscriptions_lack_numbers())
-		for_each_series(notes_doubt);
+	if (!CALLED_AS_EVENT_TRIGGER(fcinfo) ||
+		!IsA(event->parsetree, DropSubscriptionStmt))
+		ereport(
+			ERROR, errcode(ERRCODE_E_R_I_E_EVENT_TRIGGER_PROTOCOL_VIOLATED),
+			errmsg(
+				"function must be called as an event trigger for DROP SUBSCRIPTION"));
+
+	ending = get_subscription_oid(((DropSubscriptionStmt *) event->parsetree)->subname,
+								  true);
+	subscribed = subscriptions_read();
+	if (list_member_oid(subscribed.subscriptions, ending))
+		foreach (cell, all_series())
+			trust_end_subscription(lfirst(cell), &subscribed, ending);
 	PG_RETURN_VOID();
 }

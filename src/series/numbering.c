@@ -9,8 +9,8 @@
 
 #include "arguments.h"
 #include "series/counts.h"
-#include "series/notes.h"
 #include "series/series.h"
+#include "series/trust.h"
 #include "series/updates.h"
 
 PG_FUNCTION_INFO_V1(skgen_number);
@@ -136,15 +136,18 @@ skgen_number(PG_FUNCTION_ARGS)
 	PG_RETURN_INT64(count_next(count_from_arguments(fcinfo, 1)));
 }
 
-/* See updates.c.  Even values that are thrown away must pass the table's constraints.
- */
+/* See updates.c.  Even a value that is thrown away must pass the constraints. */
 Datum
 skgen_number_for_update(PG_FUNCTION_ARGS)
 {
 	Count *count = count_from_arguments(fcinfo, UPDATE_ARG_SCOPE);
+	TransactionId xmin = PG_ARGISNULL(UPDATE_ARG_XMIN)
+							 ? InvalidTransactionId
+							 : PG_GETARG_TRANSACTIONID(UPDATE_ARG_XMIN);
 	bool will_be_stored =
+		PG_ARGISNULL(UPDATE_ARG_TABLE) ||
 		updates_lock_row(PG_GETARG_OID(UPDATE_ARG_TABLE),
-						 (ItemPointer) PG_GETARG_POINTER(UPDATE_ARG_ROW));
+						 (ItemPointer) PG_GETARG_POINTER(UPDATE_ARG_ROW), xmin);
 	int64 number = count_next(count);
 
 	if (!will_be_stored)
@@ -160,7 +163,7 @@ skgen_advance_number(PG_FUNCTION_ARGS)
 	CallSite *site = fcinfo->flinfo->fn_extra;
 
 	if (!site->has_vouched)
-		notes_vouch(site->handle.keyspace);
+		trust_vouch(site->handle.keyspace);
 	site->has_vouched = true;
 	count_hold(count, Max(next_number, PG_INT64_MIN + 1) - 1, false);
 	PG_RETURN_VOID();

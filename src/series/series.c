@@ -14,6 +14,7 @@
 #include "series/notes.h"
 #include "series/number_rows.h"
 #include "series/series.h"
+#include "series/trust.h"
 
 PG_FUNCTION_INFO_V1(skgen_create_series);
 
@@ -33,6 +34,8 @@ skgen_create_series(PG_FUNCTION_ARGS)
 	rights_require_create();
 	if (keyspace_create(&series, if_not_exists) == NULL)
 		keyspace_require_series(keyspace_get(series.name));
+	else
+		trust_new_series(keyspace_get(series.name));
 	PG_RETURN_VOID();
 }
 
@@ -63,7 +66,7 @@ on_changed(const Keyspace *before, const Keyspace *after)
 {
 	if (before != NULL && after != NULL && after->kind == KIND_SERIES &&
 		before->run_id != after->run_id)
-		notes_vouch(after);
+		trust_vouch(after);
 }
 
 static void
@@ -88,7 +91,7 @@ on_discarding(const Keyspace *keyspace)
 static bool
 was_used(const Keyspace *keyspace)
 {
-	return keyspace->kind == KIND_SERIES && notes_show_numbering(keyspace);
+	return keyspace->kind == KIND_SERIES && notes_read(keyspace).numbered;
 }
 
 void
@@ -101,5 +104,5 @@ series_init(void)
 
 	keyspace_listen(&listener);
 	counts_init();
-	notes_init();
+	trust_init();
 }

@@ -1,6 +1,6 @@
 /*
  * updates.h
- *		Keeps an UPDATE from spending a number on a row that it will not store.
+ *		Keeps an UPDATE or MERGE from spending a number on a row that it will not store.
  */
 #ifndef SKGEN_UPDATES_H
 #define SKGEN_UPDATES_H
@@ -14,10 +14,11 @@ enum
 	UPDATE_ARG_INTERNAL = 1,
 	UPDATE_ARG_TABLE,
 	UPDATE_ARG_ROW,
+	UPDATE_ARG_XMIN,
 	UPDATE_ARG_SCOPE
 };
 
 extern Node *updates_rewrite(const FuncExpr *call, Query *query, Oid stand_in_schema);
-extern bool updates_lock_row(Oid table, ItemPointer row);
+extern bool updates_lock_row(Oid table, ItemPointer row, TransactionId xmin);
 
 #endif /* SKGEN_UPDATES_H */

@@ -9,12 +9,16 @@ setup
 	CREATE TABLE invoice (id int PRIMARY KEY, number bigint CHECK (number > 0), note text);
 	INSERT INTO invoice VALUES (1);
 	CREATE TABLE lines (doc int, line int, sku text UNIQUE, PRIMARY KEY (doc, line));
+	CREATE TABLE parted (LIKE invoice) PARTITION BY LIST (id);
+	CREATE TABLE part (note text, number bigint, id int NOT NULL);
+	ALTER TABLE parted ATTACH PARTITION part DEFAULT;
+	INSERT INTO parted VALUES (1);
 	SELECT FROM skgen_attach_line_numbers('lines', 'line', ARRAY['doc'], 's');
 }
 
 teardown
 {
-	DROP TABLE invoice, lines;
+	DROP TABLE invoice, parted, lines;
 	SELECT FROM skgen_drop('s');
 }
 
@@ -28,6 +32,7 @@ step a_stay		{ SELECT FROM skgen_advance_number('s', 1, 1); }
 step a_save		{ SAVEPOINT s; }
 step a_undo		{ ROLLBACK TO s; }
 step a_edit		{ UPDATE invoice SET note = 'edited'; }
+step a_part		{ UPDATE parted SET note = 'edited'; }
 step a_delete	{ DELETE FROM invoice; }
 step a_finalise	{ UPDATE invoice SET number = skgen_number('s', 1) WHERE number IS NULL RETURNING number; }
 step a_line		{ INSERT INTO lines (doc, sku) VALUES (1, 'x') ON CONFLICT DO NOTHING RETURNING line; }
@@ -46,6 +51,14 @@ step b_folded		{ SELECT skgen_number('s', 8589934595); }
 step b_list			{ SELECT scope, last_number FROM skgen_numbers ORDER BY scope; }
 step b_reset		{ SELECT skgen_reset('s'); }
 step b_finalise		{ UPDATE invoice SET number = skgen_number('s', 1) WHERE number IS NULL RETURNING number; }
+step b_merge		{ MERGE INTO invoice USING (VALUES (1), (2)) AS v (id) ON invoice.id = v.id
+					  WHEN NOT MATCHED AND v.id = 2 THEN INSERT VALUES (v.id, skgen_number('s', 1))
+					  WHEN MATCHED AND number IS NULL THEN UPDATE SET number = skgen_number('s', 1)
+					  WHEN NOT MATCHED THEN INSERT VALUES (v.id, skgen_number('s', 1)); }
+step b_part			{ MERGE INTO parted USING (SELECT) AS once ON parted.xmin <> '0'
+					  WHEN MATCHED THEN UPDATE SET number = skgen_number('s', 1); }
+step b_parted		{ SELECT number FROM parted; }
+step b_invoices		{ SELECT number FROM invoice ORDER BY number; }
 step b_line			{ INSERT INTO lines (doc, sku) VALUES (1, 'x') ON CONFLICT DO NOTHING RETURNING line; }
 step b_other_line	{ INSERT INTO lines (doc) VALUES (2) ON CONFLICT DO NOTHING RETURNING line; }
 step b_next_line	{ INSERT INTO lines (doc) VALUES (1) RETURNING line; }
@@ -80,6 +93,12 @@ permutation a_edit b_finalise a_commit b_list
 permutation a_delete b_finalise a_commit b_list
 permutation a_finalise b_finalise a_commit b_list
 permutation a_edit b_finalise a_finalise a_commit b_list
+
+# Nor does a MERGE, which then chooses its action again.
+permutation a_edit b_merge a_commit b_invoices b_list
+permutation a_delete b_merge a_commit b_invoices b_list
+permutation a_finalise b_merge a_commit b_invoices b_list
+permutation a_part b_part a_commit b_parted b_list
 
 # Line numbers.
 permutation a_line b_other_line b_line a_commit b_list

@@ -148,6 +148,24 @@ UPDATE docs SET number = skgen_number('s', VARIADIC ARRAY['joined', '1']), tenan
 SELECT results_eq($$UPDATE docs SET number = skgen_number('s', 'joined', 1) WHERE id = 1 RETURNING number, skgen_number('s', 'joined', 1)$$,
                   'VALUES (3::bigint, 4::bigint)', 'a number in RETURNING is spent as well');
 SELECT gives(skgen_number('s', 'joined', 1), '5', 'and does not come back');
+UPDATE docs SET number = skgen_number('s', 'keyed'), id = skgen_next('keys') FROM generate_series(1, 3);
+SELECT gives(skgen_number('s', 'keyed'), '4', 'other volatile functions beside it make no gap');
+CREATE TABLE kept (number bigint UNIQUE);
+CREATE FUNCTION keep(bigint) RETURNS bigint LANGUAGE plpgsql AS 'BEGIN INSERT INTO kept VALUES ($1); RETURN $1; END';
+CREATE FUNCTION inlined() RETURNS bigint RETURN keep(skgen_number('s', 'kept'));
+UPDATE docs SET number = keep(skgen_number('s', 'kept')) FROM generate_series(1, 3);
+UPDATE docs SET number = inlined() FROM generate_series(1, 3);
+SELECT gives(skgen_number('s', 'kept'), '19', 'a number that a function is given is not handed back');
+MERGE INTO docs USING (VALUES (2), (3), (4)) AS v (tenant) ON docs.tenant = v.tenant
+WHEN MATCHED AND v.tenant = 2 THEN UPDATE SET number = skgen_number('s', 'merged'), tenant = 1
+WHEN NOT MATCHED THEN INSERT VALUES (0, v.tenant, skgen_number('s', 'merged'))
+WHEN MATCHED THEN UPDATE SET number = skgen_number('s', 'merged');
+SELECT gives(array_agg(number ORDER BY number), '{1,2,3,4}', 'each action of a MERGE numbers') FROM docs;
+CREATE FUNCTION merged() RETURNS bigint RETURN skgen_number('s', 'merged');
+MERGE INTO docs USING (VALUES (4), (5)) AS v (tenant) ON docs.tenant = v.tenant
+WHEN MATCHED THEN UPDATE SET number = merged()
+WHEN NOT MATCHED THEN INSERT VALUES (0, v.tenant, skgen_number('s', 'merged'));
+SELECT gives(array_agg(number ORDER BY number), '{5,6}', 'also beside a function that is inlined') FROM docs WHERE tenant > 3;
 DROP TABLE docs;
 
 -- Rights.

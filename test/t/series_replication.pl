@@ -31,7 +31,10 @@ my %partial = (
 	declared_only => [ 'schema', $tables ],
 	never_copied => [ 'migrations', "$tables, $catalog", 'copy_data = false' ],
 	stale => [ 'dump', $tables, 'copy_data = false' ]);
-my %all = (%complete, %partial, unrelated => [ 'migrations', 'TABLE other' ]);
+my %all = (
+	%complete, %partial,
+	tried_out => [ 'migrations', $tables ],
+	unrelated => [ 'migrations', 'TABLE other' ]);
 
 $publisher->sql($series->additions);
 my %seeds = (schema => $schema, dump => $publisher->client(qw(pg_dump postgres)));
@@ -49,6 +52,9 @@ for my $db (sort keys %all)
 		db => $db);
 	Skgen::Series->create($subscriber, 'docs', db => $db) if $seed eq 'migrations';
 	$subscriber->sql($series->additions, db => $db) if $db eq 'unrelated';
+	Skgen::Series->create($subscriber, 'unused', db => $db) if $db eq 'unrelated';
+	$subscriber->sql($series->additions . 'TRUNCATE docs, docs_lines', db => $db)
+	  if $db eq 'tried_out';
 	$publisher->sql("CREATE PUBLICATION $db FOR $published");
 	$subscriber->sql(
 		"CREATE SUBSCRIPTION $db CONNECTION '$address' PUBLICATION $db WITH ($with)",
@@ -75,6 +81,46 @@ $series->is_gapless(
 	db => 'unrelated');
 
 my $refusal = qr/55000: series "docs\w*" may have given.*HINT: .*skgen_advance_number/s;
+my $remedy = join ' ', map {
+	"SELECT skgen_advance_number('$_', max(number) + 1, scope) FROM $_ GROUP BY scope;"
+} qw(docs docs_lines);
+
+is( $subscriber->sql(
+		"SELECT FROM skgen_create_series('new'); SELECT skgen_number('new')",
+		db => 'unrelated'),
+	1,
+	'a series that is newer than the subscription numbers');
+is( $subscriber->sql(
+		"INSERT INTO unused VALUES (1, skgen_number('unused', 1)) RETURNING number;
+		 INSERT INTO unused_lines VALUES (1) RETURNING number",
+		db => 'unrelated'),
+	"1\n1",
+	'so does an older one, into tables that are not subscribed to');
+like(
+	$subscriber->error_of(
+		"INSERT INTO other VALUES (skgen_number('new'))",
+		db => 'unrelated'),
+	qr/55000.*rows of table "other"/s,
+	'but not into one that is');
+is( $subscriber->sql(
+		"SELECT FROM skgen_advance_number('new', 1);
+		 INSERT INTO other VALUES (skgen_number('new')) RETURNING n",
+		db => 'unrelated'),
+	2,
+	'until it is advanced');
+$subscriber->sql('DROP SUBSCRIPTION unrelated', db => 'unrelated');
+$series->is_gapless($subscriber, 'after an unrelated subscription', db => 'unrelated');
+
+# Having numbered the series before does not vouch for what has arrived since.
+for my $when ('before', 'after')
+{
+	like($subscriber->error_of($_, db => 'tried_out'),
+		$refusal, "tried_out: refused $when the cutover")
+	  for "INSERT INTO docs VALUES (1, skgen_number('docs', 1))",
+	  'INSERT INTO docs_lines VALUES (1)',
+	  "BEGIN; SELECT skgen_number('docs', 1) \\gset\n INSERT INTO docs VALUES (1, :skgen_number); COMMIT";
+	$subscriber->sql('DROP SUBSCRIPTION IF EXISTS tried_out', db => 'tried_out');
+}
 
 for my $db (sort keys %partial)
 {
@@ -85,17 +131,13 @@ for my $db (sort keys %partial)
 	  for "SELECT skgen_number('docs', 1)", 'INSERT INTO docs_lines VALUES (1)';
 }
 
-my $remedy = join ' ', map {
-	"SELECT skgen_advance_number('$_', max(number) + 1, scope) FROM $_ GROUP BY scope;"
-} qw(docs docs_lines);
-
 like(
 	$subscriber->error_of(
 		"BEGIN; $remedy ROLLBACK;" . $series->additions,
 		db => 'stale'),
 	$refusal,
 	'a remedy that is rolled back is none');
-for my $db (qw(no_catalog declared_only stale))
+for my $db (qw(no_catalog declared_only stale tried_out))
 {
 	$subscriber->sql($remedy, db => $db);
 	$series->is_gapless($subscriber, "after the remedy: $db", db => $db);

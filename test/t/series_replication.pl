@@ -48,7 +48,8 @@ for my $db (sort keys %all)
 	$subscriber->sql("CREATE DATABASE $db");
 	$subscriber->sql(
 		($seeds{$seed} // 'CREATE EXTENSION skgen;')
-		. 'CREATE TABLE public.other (n int)',
+		. 'CREATE TABLE public.other (n int) PARTITION BY LIST (n);
+		   CREATE TABLE public.other_part PARTITION OF public.other DEFAULT',
 		db => $db);
 	Skgen::Series->create($subscriber, 'docs', db => $db) if $seed eq 'migrations';
 	$subscriber->sql($series->additions, db => $db) if $db eq 'unrelated';
@@ -98,10 +99,10 @@ is( $subscriber->sql(
 	'so does an older one, into tables that are not subscribed to');
 like(
 	$subscriber->error_of(
-		"INSERT INTO other VALUES (skgen_number('new'))",
+		"INSERT INTO other_part VALUES (skgen_number('new'))",
 		db => 'unrelated'),
-	qr/55000.*rows of table "other"/s,
-	'but not into one that is');
+	qr/55000.*rows of table "other_part"/s,
+	'but not into a partition of one that is');
 is( $subscriber->sql(
 		"SELECT FROM skgen_advance_number('new', 1);
 		 INSERT INTO other VALUES (skgen_number('new')) RETURNING n",
@@ -148,7 +149,15 @@ is( $subscriber->sql(
 	"1\n1",
 	'a reset starts again, as asked');
 
-$subscriber->sql('DROP SUBSCRIPTION inserts_only', db => 'inserts_only');
+$subscriber->sql(
+	"CREATE SUBSCRIPTION second CONNECTION '$address' PUBLICATION unrelated WITH (enabled = false);
+	 DROP SUBSCRIPTION inserts_only",
+	db => 'inserts_only');
+is( $subscriber->sql(
+		"BEGIN; SELECT skgen_number('docs', 1); ROLLBACK",
+		db => 'inserts_only'),
+	9,
+	'a subscription that stays after the cutover is no obstacle');
 $series->is_gapless(
 	$subscriber,
 	'where only inserts were published',

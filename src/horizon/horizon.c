@@ -10,6 +10,7 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "lib/ilist.h"
 #include "utils/inval.h"
 #include "utils/memutils.h"
 
@@ -21,7 +22,7 @@
 #include "horizon/source.h"
 #include "key_map.h"
 
-/* Enough for cursors, and for functions whose statements run within another's. */
+/* For statements that ask through a function, and so leave no call site. */
 #define SNAPSHOTS_REMEMBERED 16
 
 /* What one snapshot has been told of one keyspace. */
@@ -45,8 +46,18 @@ typedef struct Memo
 	TransactionId xip[FLEXIBLE_ARRAY_MEMBER];
 } Memo;
 
+/* A call in a plan or an expression, for as long as that is in memory. */
+typedef struct CallSite
+{
+	dlist_node link;
+	MemoryContextCallback at_end;
+	KeyspaceHandle handle;
+	uint32 statement; /* that last ran it */
+} CallSite;
+
 PG_FUNCTION_INFO_V1(skgen_horizon);
 
+static dlist_head call_sites = DLIST_STATIC_INIT(call_sites);
 static List *memos; /* of this transaction, the last one used first */
 
 /*
@@ -101,6 +112,32 @@ is_memo_of(const Memo *memo, Snapshot snapshot, uint32 statement)
 			memcmp(memo->xip, snapshot->xip, memo->xcnt * sizeof(TransactionId)) == 0);
 }
 
+/* As a cursor's does, however many statements come between its fetches. */
+static bool
+has_call_site(const Memo *memo)
+{
+	dlist_iter iter;
+
+	dlist_foreach(
+		iter, &call_sites) if (dlist_container(CallSite, link, iter.cur)->statement ==
+							   memo->statement) return memo->statement != 0;
+	return false;
+}
+
+static void
+forget_old_memos(void)
+{
+	for (int i = list_length(memos) - 1; i >= SNAPSHOTS_REMEMBERED; i--)
+	{
+		Memo *memo = list_nth(memos, i);
+
+		if (has_call_site(memo))
+			continue;
+		memos = list_delete_nth_cell(memos, i);
+		MemoryContextDelete(memo->context);
+	}
+}
+
 static Memo *
 memo_of(Snapshot snapshot)
 {
@@ -128,11 +165,7 @@ memo_of(Snapshot snapshot)
 		callback->func = forget_memos;
 		MemoryContextRegisterResetCallback(TopTransactionContext, callback);
 	}
-	if (list_length(memos) == SNAPSHOTS_REMEMBERED)
-	{
-		MemoryContextDelete(((Memo *) llast(memos))->context);
-		memos = list_delete_last(memos);
-	}
+	forget_old_memos();
 	memo = create_memo(snapshot, statement);
 	memos = lcons(memo, memos);
 	MemoryContextSwitchTo(caller);
@@ -190,21 +223,36 @@ reading_of(const Keyspace *keyspace, Snapshot snapshot)
 	return reading;
 }
 
+static void
+end_call_site(void *site)
+{
+	dlist_delete(&((CallSite *) site)->link);
+}
+
+static CallSite *
+call_site_of(FmgrInfo *flinfo)
+{
+	CallSite *site = flinfo->fn_extra;
+
+	if (site == NULL)
+	{
+		AcceptInvalidationMessages();
+		site = flinfo->fn_extra =
+			MemoryContextAllocZero(flinfo->fn_mcxt, sizeof(CallSite));
+		site->at_end = (MemoryContextCallback){.func = end_call_site, .arg = site};
+		MemoryContextRegisterResetCallback(flinfo->fn_mcxt, &site->at_end);
+		dlist_push_head(&call_sites, &site->link);
+	}
+	return site;
+}
+
 /*
  * This takes no lock on the keyspace, or it would queue behind a change that is
  * waiting for a drawer.  A run that ends after the snapshot leaves a note.
  */
 static const Keyspace *
-open_keyspace(FunctionCallInfo fcinfo)
+open_keyspace(KeyspaceHandle *handle, FunctionCallInfo fcinfo)
 {
-	KeyspaceHandle *handle = fcinfo->flinfo->fn_extra;
-
-	if (handle == NULL)
-	{
-		handle = fcinfo->flinfo->fn_extra =
-			MemoryContextAllocZero(fcinfo->flinfo->fn_mcxt, sizeof(KeyspaceHandle));
-		AcceptInvalidationMessages();
-	}
 	if (handle_is_current(handle, GetUserId()) &&
 		keyspace_arg_is(fcinfo, handle->keyspace->name))
 		return handle->keyspace;
@@ -215,13 +263,15 @@ Datum
 skgen_horizon(PG_FUNCTION_ARGS)
 {
 	int64 partition = required_int64_arg(fcinfo, 1, "partition");
-	const Keyspace *keyspace = open_keyspace(fcinfo);
+	CallSite *site = call_site_of(fcinfo->flinfo);
+	const Keyspace *keyspace = open_keyspace(&site->handle, fcinfo);
 	Snapshot snapshot = source_snapshot(keyspace);
 	Reading *reading = reading_of(keyspace, snapshot);
 	const KeyMapEntry *known = key_map_lookup(reading->horizons, partition);
 	int64 key;
 	bool found;
 
+	site->statement = statement_of(snapshot);
 	if (known != NULL)
 		PG_RETURN_INT64(known->key);
 

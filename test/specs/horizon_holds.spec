@@ -61,6 +61,7 @@ step slow_horizon { SELECT skgen_horizon('k', after_gate(0)); }
 step slow_consume { SELECT * FROM skgen_consume('k', 'c', after_gate(NULL)); }
 step ask_twice { SELECT ask_twice(); }
 step declare { DECLARE c CURSOR FOR SELECT skgen_horizon('k', 0) FROM generate_series(1, 2); }
+step ask_often { DO $$ BEGIN FOR i IN 1 .. 100 LOOP PERFORM skgen_horizon('k', 0); END LOOP; END $$; }
 step fetch { FETCH c; }
 step commit { COMMIT; }
 
@@ -84,6 +85,7 @@ permutation a_begin a_insert b_insert serializable a_commit read commit read
 
 # One snapshot gets one answer, and the next statement a new one.
 permutation b_insert a_begin a_draw b_insert begin declare fetch a_commit fetch horizon commit
+permutation b_insert a_begin a_draw b_insert begin declare fetch a_commit ask_often fetch commit
 permutation b_insert a_begin a_draw b_insert snapshot horizon a_commit horizon commit
 permutation b_insert a_begin a_gate a_draw b_insert ask_twice a_rollback
 

@@ -31,7 +31,7 @@ static bool is_wanted;
 static Oid owed_to; /* the sequence, while it has yet to get the key */
 static int64 owed_key;
 
-/* Until its end, PL/pgSQL keeps calls that were prepared before we were loaded. */
+/* Until its end, there may be calls that were prepared before we were loaded. */
 static bool in_first_transaction = true;
 
 static object_access_hook_type next_access_hook;

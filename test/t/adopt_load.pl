@@ -98,13 +98,10 @@ $server->sql(
 	q{SELECT skgen_create('k', minimum_value => 500);
 	  CREATE TABLE attached (id bigint);
 	  SELECT skgen_attach('attached', 'id', 'k');
-	  CREATE FUNCTION last() RETURNS bigint LANGUAGE plpgsql AS 'BEGIN RETURN lastval(); END'}
-);
-is( $server->sql(
-		"BEGIN; SELECT nextval('large_id_seq') = last();
-		 INSERT INTO attached DEFAULT VALUES; SELECT last()"),
-	"t\n501",
-	'lastval() in the transaction that loads the library');
+	  CREATE FUNCTION add_row() RETURNS bigint LANGUAGE plpgsql
+		  AS 'BEGIN INSERT INTO attached DEFAULT VALUES; RETURN 0; END'});
+is($server->sql('SELECT add_row() + lastval()'),
+	501, 'lastval() in the statement that loads the library');
 
 # Only a call that asks for it reads a foreign partition.
 $server->sql(

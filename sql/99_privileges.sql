@@ -11,19 +11,21 @@ BEGIN
     IF NOT has_table_privilege(owner, 'skgen_catalog.keyspaces', 'SELECT') THEN
         EXECUTE (SELECT format('GRANT SELECT, INSERT ON %s TO %s', string_agg(t::regclass::text, ', '), owner)
                  FROM pg_extension, unnest(extconfig) AS t WHERE extname = 'skgen');
+        EXECUTE format('GRANT CREATE ON SCHEMA skgen_citus TO %s', owner);
     END IF;
 
     UPDATE pg_init_privs
     SET initprivs = ARRAY(
-        SELECT item FROM unnest(c.relacl) AS item
+        SELECT item FROM unnest(acl) AS item
         WHERE item = ANY (initprivs) OR owner IN (SELECT grantee FROM aclexplode(ARRAY[item])))
-    FROM pg_class AS c
-    WHERE (classoid, objoid, objsubid) = (c.tableoid, c.oid, 0)
-      AND c.relnamespace = 'skgen_catalog'::regnamespace AND c.relacl <> initprivs;
+    FROM (SELECT tableoid, oid, relacl FROM pg_class WHERE relnamespace = 'skgen_catalog'::regnamespace
+          UNION ALL
+          SELECT tableoid, oid, nspacl FROM pg_namespace WHERE nspname = 'skgen_citus') AS o (class, id, acl)
+    WHERE (classoid, objoid, objsubid) = (class, id, 0) AND acl <> initprivs;
 END
 $$;
 COMMENT ON FUNCTION skgen_catalog.let_extension_owner_dump IS
-    'passes the right to dump the catalog on, once the extension''s owner has been replaced';
+    'passes the right to dump and restore on, once the extension''s owner has been replaced';
 
 CREATE EVENT TRIGGER skgen_extension_owner ON ddl_command_end
     WHEN TAG IN ('DROP OWNED') EXECUTE FUNCTION skgen_catalog.let_extension_owner_dump();

@@ -104,6 +104,10 @@ history_last_offset(const Keyspace *keyspace, int64 *last_offset)
 	EndedRun ended = {0};
 	CatalogScan scan;
 
+	/* Rows under its id are then those of a later run that is being restored. */
+	if (keyspace->run == 1)
+		return false;
+
 	begin_scan(&scan, keyspace);
 	while (!ended.has_keys && read_earlier(&scan, &ended))
 		*last_offset = ended.last_offset;

@@ -147,6 +147,17 @@ $standby->promote;
 $oracle->branch->no_repeats($_, 'a keyspace without its row', @copy)
   for $server, $standby;
 
+# Such a keyspace keeps its derived id, under which a restore first loads its runs.
+@copy = restored($server->client(qw(pg_dump --schema-only)));
+$server->sql(
+	"INSERT INTO orders DEFAULT VALUES; SELECT skgen_new_run('orders');
+	 INSERT INTO orders DEFAULT VALUES", @copy);
+is( $server->sql(
+		"SELECT count(*) FROM skgen_runs WHERE keyspace = 'orders'",
+		restored($server->client('pg_dump', $copy[1]))),
+	2,
+	'a copy of the schema can be used, and dumped in its turn');
+
 # Declared again, a keyspace has its old counter, but not the offset behind it.
 my $DECLARE = 'CREATE FOREIGN TABLE skgen_keyspace.again () SERVER skgen';
 my $again = $server->sql(

@@ -23,7 +23,7 @@ COMMENT ON FUNCTION skgen_catalog.numbers_trigger IS
 
 CREATE TRIGGER skgen_admit BEFORE INSERT ON skgen_catalog.numbers
     FOR EACH ROW EXECUTE FUNCTION skgen_catalog.numbers_trigger();
-CREATE TRIGGER skgen_begin_again AFTER DELETE OR TRUNCATE ON skgen_catalog.numbers
+CREATE TRIGGER skgen_begin_again AFTER UPDATE OR DELETE OR TRUNCATE ON skgen_catalog.numbers
     EXECUTE FUNCTION skgen_catalog.numbers_trigger();
 CREATE TRIGGER skgen_forget BEFORE UPDATE OR DELETE OR TRUNCATE ON skgen_catalog.numbers
     EXECUTE FUNCTION skgen_catalog.numbers_trigger();

@@ -311,12 +311,28 @@ count_peek(const Keyspace *series, Scope scope, int64 *last)
 	return true;
 }
 
-/* The table is being emptied, and our rows with it. */
+static bool
+has_own_row(const Count *count)
+{
+	MemoryContext caller = enter_row_context();
+	NumberRow row = number_row_for(count->series, count_scope(count));
+	bool exists;
+
+	row.last_number = count->state.stored;
+	exists = number_row_exists(&row);
+	MemoryContextSwitchTo(caller);
+	return exists;
+}
+
+/* A statement has changed the table.  Forgets the scopes whose rows it took away. */
 void
 counts_let_go(void)
 {
 	for (Count *count = first_count; count != NULL; count = count->next)
 	{
+		CHECK_FOR_INTERRUPTS();
+		if (!count->state.held || has_own_row(count))
+			continue;
 		log_change(count);
 		count->state = (CountState){.changed_in = count->state.changed_in};
 	}

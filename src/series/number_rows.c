@@ -135,6 +135,27 @@ number_rows_scan(CatalogScan *scan, const NumberRow *like, int64 lowest, LOCKMOD
 					   keys);
 }
 
+/* Has the scope a row with this number? */
+bool
+number_row_exists(const NumberRow *row)
+{
+	bool exists = false;
+	CatalogScan scan;
+	HeapTuple tuple;
+
+	number_rows_scan(&scan, row, row->last_number, AccessShareLock);
+	while (!exists &&
+		   (tuple = catalog_scan_visible(&scan, ForwardScanDirection)) != NULL)
+	{
+		NumberRow found = number_row_read(tuple, RelationGetDescr(scan.table));
+
+		exists = found.note == NULL && found.last_number == row->last_number &&
+				 scope_equals(found.scope, row->scope);
+	}
+	catalog_scan_end(&scan);
+	return exists;
+}
+
 /* Was the row's writer another transaction, and still open as the scan began? */
 static bool
 is_rivals(const CatalogScan *scan, HeapTuple tuple)

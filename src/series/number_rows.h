@@ -31,6 +31,7 @@ extern HeapTuple number_row_form(const NumberRow *row, TupleDesc columns);
 extern void number_row_insert(NumberRow *row);
 extern void number_rows_scan(CatalogScan *scan, const NumberRow *like, int64 lowest,
 							 LOCKMODE mode);
+extern bool number_row_exists(const NumberRow *row);
 extern bool number_row_take(NumberRow *row, TransactionId *rival);
 
 #endif /* SKGEN_NUMBER_ROWS_H */

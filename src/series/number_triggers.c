@@ -79,11 +79,13 @@ skgen_numbers_trigger(PG_FUNCTION_ARGS)
 			admit(trigger->tg_trigtuple, RelationGetDescr(trigger->tg_relation)));
 
 	LockRelation(trigger->tg_relation, AccessExclusiveLock);
-	counts_let_go();
 	notes_announce_change();
 	if (TRIGGER_FIRED_AFTER(trigger->tg_event))
+	{
+		counts_let_go();
 		foreach (cell, all_series())
 			notes_begin(lfirst(cell));
+	}
 	return PointerGetDatum(NULL);
 }
 

@@ -179,7 +179,13 @@ SET ROLE regress_other;
 SELECT gives(skgen_number('s', 1), '3', 'a grantee may number'), fails('42501', $$skgen_reset('s')$$);
 SET ROLE regress_owner;
 
-SELECT FROM skgen_drop('s');
 RESET ROLE;
+BEGIN;
+SELECT count(skgen_number('s', 'hand', n % 2)) AS ignored FROM generate_series(1, 6) AS n \gset
+DELETE FROM skgen_catalog.numbers WHERE scope = '{hand,0}';
+SELECT gives(ARRAY[skgen_number('s', 'hand', 0), skgen_number('s', 'hand', 1)], '{1,4}', 'a row deleted by hand restarts its scope alone');
+COMMIT;
+
+SELECT FROM skgen_drop('s');
 SELECT is_empty('TABLE skgen_catalog.numbers', 'a dropped series leaves no row');
 \i test/end.psql

@@ -19,6 +19,11 @@ my $schema = $publisher->client(qw(pg_dump --schema-only postgres));
 $publisher->append_conf('postgresql.conf',
 	"max_replication_slots = 30\nmax_wal_senders = 20");
 $publisher->restart;
+if ($subscriber->sql('SHOW server_version_num') >= 180_000)
+{
+	$subscriber->append_conf('postgresql.conf', 'max_active_replication_origins = 30');
+	$subscriber->restart;
+}
 
 # Each database of the subscriber: how it gets its schema, what is published, and how.
 my %complete = (

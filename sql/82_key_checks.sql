@@ -20,6 +20,11 @@ CREATE FUNCTION skgen_catalog.key_group(key bigint, starting_value bigint, parti
     RETURNS bigint LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'skgen_key_group';
 COMMENT ON FUNCTION skgen_catalog.key_group IS 'what skgen_sync groups keys by';
 
+CREATE FUNCTION skgen_catalog.key_ceiling(type oid) RETURNS bigint
+    LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'skgen_key_ceiling';
+COMMENT ON FUNCTION skgen_catalog.key_ceiling IS
+    'the highest key that a type or domain can hold, or NULL if it is not a type for keys';
+
 CREATE FUNCTION skgen_catalog.require_draw(keyspace text) RETURNS void
     LANGUAGE c AS 'MODULE_PATHNAME', 'skgen_require_draw';
 COMMENT ON FUNCTION skgen_catalog.require_draw IS 'raises what a draw by the caller would';
@@ -162,7 +167,9 @@ LANGUAGE sql STABLE ROWS 50 SET search_path = pg_catalog, pg_temp AS $$
               UNION ALL
               SELECT tbl, key_column, keyspace, CASE key_check WHEN 'adopted' THEN key_check ELSE 'default' END, 2
               FROM skgen_catalog.key_columns(NULL::regclass, of_keyspace)
-              WHERE draws OR key_check = 'adopted') AS found (tbl, key_column, keyspace, kind, precedence)
+              WHERE draws OR key_check = 'adopted' AND skgen_catalog.key_ceiling((
+                  SELECT atttypid FROM pg_attribute WHERE (attrelid, attname) = (tbl, key_column::name))) IS NOT NULL
+             ) AS found (tbl, key_column, keyspace, kind, precedence)
         ORDER BY tbl, key_column, keyspace, precedence)
     SELECT tbl, key_column, keyspace, kind
     FROM every AS e JOIN pg_class AS c ON c.oid = tbl
@@ -214,8 +221,3 @@ END
 $$;
 COMMENT ON FUNCTION @extschema@.skgen_sync(text) IS
 'Calls skgen_sync for each column of a keyspace in skgen_columns, and adds up the results.';
-
-CREATE FUNCTION skgen_catalog.key_ceiling(type oid) RETURNS bigint
-    LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'skgen_key_ceiling';
-COMMENT ON FUNCTION skgen_catalog.key_ceiling IS
-    'the highest key that a type or domain can hold, or NULL if it is not a type for keys';

@@ -27,11 +27,11 @@ LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
         SELECT * FROM every
         WHERE keyspace_is_adopted AND owner_may_draw
            OR key_column = of_column AND tbl IN (SELECT unnest(skgen_catalog.family(ARRAY(SELECT tbl FROM above)))))
-    SELECT tbl, key_column, a.atttypid, draws OR NOT a.atthasdef AND a.attidentity = '', settings,
+    SELECT tbl, key_column, a.atttypid, draws, settings,
            (tbl, key_column) NOT IN (SELECT inhrelid, key_column FROM moving JOIN pg_inherits ON inhparent = tbl),
            keyspace_is_adopted IS NOT FALSE
     FROM moving JOIN pg_attribute AS a ON a.attrelid = tbl AND a.attname = key_column
-    ORDER BY 6 DESC, tbl, a.attnum
+    ORDER BY draws DESC, 6 DESC, tbl, a.attnum
 $$;
 COMMENT ON FUNCTION skgen_catalog.released_with IS 'the columns that go back to one sequence with this one, oldest first';
 
@@ -80,6 +80,16 @@ $$;
 COMMENT ON FUNCTION skgen_catalog.roles_drawing IS
     'the grantees, quoted, of a keyspace and of INSERT on some tables or on the views over them';
 
+CREATE FUNCTION skgen_catalog.drop_released_checks(tables regclass[], columns text[], keyspace text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM skgen_catalog.drop_key_checks(array_agg(c.tbl), c.name, 'adopted'::text, keyspace)
+    FROM unnest(tables, columns) AS c (tbl, name) GROUP BY c.name;
+END
+$$;
+COMMENT ON FUNCTION skgen_catalog.drop_released_checks IS
+    'drops the key checks of some columns; the last takes a keyspace that adoption made';
+
 CREATE FUNCTION skgen_catalog.restore_sequence(of_table regclass, of_column text, keyspace text) RETURNS regclass
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET check_function_bodies = on AS $$
 DECLARE
@@ -104,12 +114,18 @@ BEGIN
     END IF;
 
     SELECT array_agg(tbl) AS tables, array_agg(key_column) AS columns, array_agg(draws) AS draws,
-           count(*) FILTER (WHERE is_topmost) AS topmost,
-           (array_agg(type ORDER BY skgen_catalog.key_ceiling(type) DESC NULLS LAST))[1] AS widest,
+           count(*) FILTER (WHERE is_topmost AND draws) AS topmost,
+           (array_agg(type ORDER BY draws DESC, skgen_catalog.key_ceiling(type) DESC NULLS LAST))[1] AS widest,
            max(skgen_catalog.highest_key(tbl, key_column))
                FILTER (WHERE is_topmost AND skgen_catalog.key_ceiling(type) IS NOT NULL) AS highest
     INTO moving FROM skgen_catalog.released_with(of_table, of_column, keyspace);
     SELECT * INTO first FROM skgen_catalog.released_with(of_table, of_column, keyspace);
+
+    -- With its defaults gone, nothing would use a sequence.
+    IF NOT first.draws THEN
+        PERFORM skgen_catalog.drop_released_checks(moving.tables, moving.columns, keyspace);
+        RETURN NULL;
+    END IF;
 
     last_key := greatest(moving.highest, skgen_catalog.last_drawn(keyspace, moving.widest));
     start := coalesce(skgen_catalog.carried_setting(first.settings, 'starting_value'::text)::numeric, 0) + 1;
@@ -126,7 +142,7 @@ BEGIN
     inserters := (SELECT string_agg(r, ', ') FROM skgen_catalog.roles_drawing(keyspace, moving.tables) AS r);
     identity := skgen_catalog.carried_setting(first.settings, 'identity'::text);
 
-    IF identity IS NOT NULL AND first.draws AND first.type = moving.widest
+    IF identity IS NOT NULL AND first.type = moving.widest
        AND first.type IN ('smallint'::regtype, 'integer'::regtype, 'bigint'::regtype)
        AND (skgen_catalog.column_named(first.tbl, first.key_column)).attnotnull
        AND NOT (skgen_catalog.existing_table(first.tbl)).relispartition
@@ -146,7 +162,8 @@ BEGIN
                                                                      ELSE 'bigint' END,
                        options);
         EXECUTE format('ALTER SEQUENCE %s OWNER TO %s', sequence, (skgen_catalog.existing_table(first.tbl)).relowner::regrole);
-        IF moving.topmost = 1 THEN
+        -- One that is shared may have begun as a serial's, whose name it then has.
+        IF moving.topmost = 1 OR sequence = first.tbl || '_' || first.key_column || '_seq' THEN
             EXECUTE format('ALTER SEQUENCE %s OWNED BY %s.%I', sequence, first.tbl, first.key_column);
         END IF;
     END IF;
@@ -162,9 +179,7 @@ BEGIN
         EXECUTE format('GRANT USAGE ON SEQUENCE %s TO %s', sequence, inserters);
     END IF;
 
-    -- The last of these takes a keyspace that adoption made.
-    PERFORM skgen_catalog.drop_key_checks(array_agg(c.tbl), c.name, 'adopted'::text, keyspace)
-    FROM unnest(moving.tables, moving.columns) AS c (tbl, name) GROUP BY c.name;
+    PERFORM skgen_catalog.drop_released_checks(moving.tables, moving.columns, keyspace);
     RETURN sequence;
 END
 $$;

@@ -51,6 +51,8 @@ typedef struct Change
 } Change;
 
 static List *changes;
+static Oid
+	restored_table; /* the last that a restore created, until it gets its owner */
 static object_access_hook_type next_access_hook;
 
 PG_FUNCTION_INFO_V1(skgen_before_ddl);
@@ -350,15 +352,18 @@ welcome_all(List *columns, bool are_empty)
 static void
 follow_owner(const Change *change)
 {
+	bool is_restored = is_restoring() && change->object == restored_table;
 	List *columns;
 	ListCell *cell;
 
+	if (is_restored)
+		restored_table = InvalidOid;
 	if (table_owner_if_exists(change->object) == change->owner)
 		return;
 	columns = key_columns_of_table(change->object);
 	foreach (cell, columns)
 		if (key_column_holds_keys(lfirst(cell)))
-			own_keyspace_follow_owner(lfirst(cell), change->owner);
+			own_keyspace_follow_owner(lfirst(cell), change->owner, is_restored);
 }
 
 /*
@@ -410,7 +415,11 @@ skgen_after_ddl(PG_FUNCTION_ARGS)
 	}
 	list_free_deep(noted);
 
-	if (IsA(command, CreateTrigStmt))
+	if ((IsA(command, CreateStmt) || IsA(command, CreateForeignTableStmt)) &&
+		is_restoring())
+		restored_table =
+			RangeVarGetRelid(((CreateStmt *) command)->relation, NoLock, true);
+	else if (IsA(command, CreateTrigStmt))
 		complete_attachment((CreateTrigStmt *) command);
 	PG_RETURN_VOID();
 }

@@ -126,15 +126,18 @@ has_table_of(const char *keyspace, Oid owner, bool children_too)
 /*
  * The column's table has changed hands.  So does the keyspace, unless its owner
  * keeps another of its tables.  Each other owner of one has a grant.
+ *
+ * A restore creates each table as its own role and then gives it away.  That says
+ * nothing of a keyspace that was there before.
  */
 void
-own_keyspace_follow_owner(const KeyColumn *column, Oid old_owner)
+own_keyspace_follow_owner(const KeyColumn *column, Oid old_owner, bool is_restored)
 {
 	const char *name = column->keyspace;
 	const Keyspace *keyspace = find_adopted(name);
 	Oid new_owner = table_owner_if_exists(column->table);
 
-	if (keyspace == NULL || (is_restoring() && !is_provisional(keyspace)) ||
+	if (keyspace == NULL || (is_restored && !is_provisional(keyspace)) ||
 		!rights_held(keyspace, old_owner, RIGHT_DRAW))
 		return;
 

@@ -13,7 +13,10 @@
 #include "draw/block.h"
 
 #define QUIET_BLOCK 32
-#define MAX_DOUBLINGS 11 /* to 65,536 */
+#define MAX_DOUBLINGS 11
+
+StaticAssertDecl(QUIET_BLOCK << MAX_DOUBLINGS == MAX_PACED_BLOCK,
+				 "block sizes disagree");
 #define AIM_MILLISECONDS 1000
 
 /* Double after a block that went fast; halve for each doubling of a slow one's time. */

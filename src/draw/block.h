@@ -7,6 +7,9 @@
 
 #include "counters/counters.h"
 
+/* Where block_size is not set. */
+#define MAX_PACED_BLOCK 65536
+
 extern int64 block_padding(Counter *counter, int64 block_size, int64 capacity,
 						   int64 used);
 

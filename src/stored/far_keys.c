@@ -7,7 +7,7 @@
  * until its statement has ended, or until the commit if its table has deferred
  * constraints to check.  Meanwhile a fence keeps other transactions from drawing
  * it.  If its own transaction draws, that settles it at once, so that the drawn
- * key is the higher one.
+ * key is the higher one, unless the row has yet to pass a foreign key.
  */
 #include "postgres.h"
 
@@ -16,6 +16,7 @@
 #include "utils/hsearch.h"
 #include "utils/memutils.h"
 
+#include "draw/block.h"
 #include "stored/far_keys.h"
 #include "stored/fences.h"
 #include "stored/key_scan.h"
@@ -200,8 +201,9 @@ pass_stored(const FarKeys *far)
 	return key;
 }
 
+/* Foreign keys and deferrable unique constraints are checked by triggers. */
 static bool
-has_deferred_checks(const FarKeys *far)
+awaits_triggers(const FarKeys *far)
 {
 	return OidIsValid(far->column.table) && AfterTriggerPendingOnRel(far->column.table);
 }
@@ -226,7 +228,7 @@ far_keys_settle_ended(void)
 		if (far->is_deferred)
 			break;
 		node = node->prev;
-		if (!has_deferred_checks(far))
+		if (!awaits_triggers(far))
 		{
 			pass_stored(far);
 			forget(far);
@@ -255,6 +257,8 @@ far_keys_settle_for_draw(const Keyspace *keyspace, const Claim *claim,
 						 int64 used_before)
 {
 	dlist_mutable_iter place;
+	int64 largest_block =
+		keyspace->block_size > 0 ? keyspace->block_size : MAX_PACED_BLOCK;
 	bool is_above = false;
 
 	if (likely(dlist_is_empty(&all)))
@@ -263,8 +267,13 @@ far_keys_settle_for_draw(const Keyspace *keyspace, const Claim *claim,
 	dlist_foreach_modify(place, waiting_in(keyspace->run_id, claim->partition))
 	{
 		FarKeys *far = dlist_container(FarKeys, in_partition, place.cur);
-		int64 key = pass_stored(far);
+		int64 key;
 
+		if (far->highest - claim->range.first_key - used_before >= largest_block &&
+			awaits_triggers(far))
+			continue;
+
+		key = pass_stored(far);
 		is_above |= key >= far->lowest && key - claim->range.first_key >= used_before;
 
 		/* COPY may not have written its latest rows yet. */

@@ -16,6 +16,27 @@
 #include "stored/far_keys.h"
 #include "stored/note_key.h"
 
+/* Such a role draws its keys, and could store any key there, so its own copy counts. */
+static bool
+may_insert_into_adopted(const Keyspace *keyspace, Oid role)
+{
+	List *columns = key_columns_of_keyspace(keyspace->name);
+	ListCell *cell;
+
+	foreach (cell, columns)
+	{
+		const KeyColumn *column = lfirst(cell);
+		bool is_missing = false;
+
+		if (column->check == KEY_CHECK_ADOPTED &&
+			key_column_owner_may_draw(column, keyspace) &&
+			pg_class_aclcheck_ext(column->table, role, ACL_INSERT, &is_missing) ==
+				ACLCHECK_OK)
+			return true;
+	}
+	return false;
+}
+
 /*
  * Logical replication does not set tableoid.  There any column will do that has
  * such a check, if the worker's role may write to its table.
@@ -37,7 +58,8 @@ is_vouched_for(const KeyColumn *noted, const Keyspace *keyspace)
 
 		if (column->check != KEY_CHECK_NONE && column->number == noted->number &&
 			strcmp(column->keyspace, keyspace->name) == 0 &&
-			key_column_owner_may_draw(column, keyspace) &&
+			(key_column_owner_may_draw(column, keyspace) ||
+			 may_insert_into_adopted(keyspace, table_owner_if_exists(column->table))) &&
 			(OidIsValid(noted->table) ||
 			 pg_class_aclcheck(column->table, GetUserId(), ACL_INSERT | ACL_UPDATE) ==
 				 ACLCHECK_OK))

@@ -84,6 +84,22 @@ SELECT gives(ARRAY[next_id('spread'), next_id('staying')], '{1,101}', 'two table
 SELECT FROM skgen_release('spread');
 SELECT gives((next_id('spread'), keyspace_of('staying')), '(102,wheel)', 'from a keyspace of the caller''s, a column goes alone');
 
+CREATE TABLE live (id serial);
+SELECT FROM skgen_adopt('live');
+CREATE TABLE archive (LIKE live INCLUDING CONSTRAINTS);
+CREATE TABLE copy (LIKE live INCLUDING ALL);
+SELECT FROM skgen_release('live');
+SELECT gives((pg_get_serial_sequence('live', 'id'), next_id('copy'), atthasdef), '(public.live_id_seq,1,f)',
+             'copies get the sequence only if they drew, and it is the original''s')
+FROM pg_attribute WHERE (attrelid, attname) = ('archive'::regclass, 'id');
+
+CREATE TABLE retyped (id serial);
+SELECT FROM skgen_adopt('retyped');
+ALTER TABLE retyped ALTER id DROP DEFAULT, ALTER id TYPE uuid USING gen_random_uuid();
+SELECT is(keyspace_of('retyped'), NULL, 'a column that holds no keys any more is not listed');
+SELECT is(skgen_release('retyped'), NULL, 'and needs no sequence');
+SELECT ok(NOT keyspace_exists('public.retyped_id_seq'), 'but its keyspace goes');
+
 CREATE TABLE exhausted (id smallserial);
 SELECT FROM setval('exhausted_id_seq', 32767);
 SELECT FROM skgen_adopt('exhausted');

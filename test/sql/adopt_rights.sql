@@ -80,13 +80,23 @@ SELECT is(skgen_next('app.orders_id_seq', 1), 1000000000000001, 'nor does a prob
 RESET ROLE;
 DROP TABLE other.copy, other.probed;
 
+GRANT INSERT ON app.orders TO regress_other;
+SET ROLE regress_other;
+CREATE TABLE other.staging (LIKE app.orders INCLUDING ALL);
+INSERT INTO other.staging VALUES (200);
+SELECT draws('other.staging', 201, 'but an inserter''s copy works like the table');
+DROP TABLE other.staging;
+RESET ROLE;
+
 -- A change of owner.
 CREATE FUNCTION owner_of(text) RETURNS text LANGUAGE sql AS 'SELECT owner FROM skgen_keyspaces WHERE keyspace = $1';
 CREATE FUNCTION may_draw(role name, keyspace text) RETURNS boolean LANGUAGE sql
 AS $$SELECT has_table_privilege(role, format('skgen_keyspace.%I', keyspace), 'INSERT')$$;
+SET check_function_bodies = off;
 ALTER TABLE app.orders OWNER TO regress_other;
+RESET check_function_bodies;
 SELECT gives((owner_of('app.orders_id_seq'), may_draw('regress_app', 'app.orders_id_seq')), '(regress_other,f)',
-             'the keyspace follows its table');
+             'the keyspace follows its table, in a session that has run a dump too');
 CREATE SEQUENCE app.shared;
 CREATE TABLE app.first (id bigint DEFAULT nextval('app.shared'));
 CREATE TABLE app.second (id bigint DEFAULT nextval('app.shared'));

@@ -19,6 +19,8 @@ DECLARE
 BEGIN
     FOREACH tbl IN ARRAY '{adopted,attached}'::regclass[] LOOP
         PERFORM failure(format(statement, tbl, base));
+        SET CONSTRAINTS ALL IMMEDIATE;
+        SET CONSTRAINTS ALL DEFERRED;
         distances := distances || next_id(tbl) - base;
     END LOOP;
     RETURN distances;
@@ -42,7 +44,8 @@ INSERT INTO attached VALUES (800000);
 ALTER TABLE attached ENABLE TRIGGER ALL;
 SELECT draws('attached', 800001, 'with triggers disabled');
 SET ROLE regress_owner;
-SELECT results_eq('INSERT INTO adopted (id) VALUES (800000), (DEFAULT) RETURNING id', 'VALUES (800000), (800001)',
+SELECT results_eq('INSERT INTO adopted (id) VALUES (760000), (DEFAULT), (800000), (DEFAULT) RETURNING id',
+                  'VALUES (760000), (760001), (800000), (800001)',
                   'a later row of the same statement draws above it');
 
 INSERT INTO adopted VALUES (800003);
@@ -66,6 +69,8 @@ SELECT ok(65536 > ALL (after(statement, 800000)), statement) FROM (VALUES
     ('INSERT INTO %s (id, code) VALUES (2000000000, ''taken'') ON CONFLICT DO NOTHING'),
     ('INSERT INTO %s (id, code) VALUES (2000000000, ''taken'') ON CONFLICT (code) DO UPDATE SET amount = 1'),
     ('INSERT INTO %s (id, parent) VALUES (2000000000, 1)'),
+    ('INSERT INTO %s (id, parent) VALUES (2000000000, 1), (DEFAULT, NULL)'),
+    ('INSERT INTO %1$s (id, late_parent) VALUES (2000000000, 1); SELECT next_id(''%1$s''); SET CONSTRAINTS ALL IMMEDIATE'),
     ('INSERT INTO %s (id, late_parent) VALUES (2000000000, 1); SET CONSTRAINTS ALL IMMEDIATE'),
     ('UPDATE %s SET id = 2000000000, code = ''taken'' WHERE id = 100000')
 ) AS cases (statement);

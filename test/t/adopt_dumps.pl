@@ -141,8 +141,8 @@ goes_on(
 # A restore is no way to take over the keyspace of another's table.
 $server->sql(
 	"CREATE TABLE shop.victim (id serial); SELECT skgen_adopt('shop.victim');
-	 CREATE TABLE zoo.lookalike (LIKE shop.victim INCLUDING ALL);
 	 SET check_function_bodies = off;
+	 CREATE TABLE zoo.lookalike (LIKE shop.victim INCLUDING ALL);
 	 ALTER TABLE zoo.lookalike OWNER TO app");
 $db = load_script(new_database());
 $server->sql("ALTER DATABASE $db OWNER TO clerk");

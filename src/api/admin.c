@@ -13,6 +13,7 @@
 #include "catalog/grants.h"
 #include "catalog/handle.h"
 #include "draw/lifecycle.h"
+#include "draw/local_partitions.h"
 
 enum
 {
@@ -208,6 +209,7 @@ skgen_drop(PG_FUNCTION_ARGS)
 	const Keyspace *keyspace;
 
 	rights_require_writable("drop", name);
+	local_partitions_require_coordinator(psprintf("drop keyspace \"%s\"", name));
 	keyspace = keyspace_open_if_exists(name, GetUserId(), RIGHT_OWN, RangesLock);
 	if (keyspace == NULL)
 	{

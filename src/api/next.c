@@ -16,11 +16,11 @@
 #include "draw/draw.h"
 
 /* Who may call a function, besides the keyspace's owner. */
-typedef enum Drawers
+typedef enum Callers
 {
 	GRANTEES_ONLY,
 	INSERTERS_TOO, /* of its adopted columns, whose defaults make the call */
-} Drawers;
+} Callers;
 
 typedef struct NamedState
 {
@@ -93,7 +93,7 @@ switch_keyspace(FmgrInfo *function, const char *name)
 }
 
 static pg_noinline DrawState *
-open_call_site(FunctionCallInfo fcinfo, Drawers allowed)
+open_call_site(FunctionCallInfo fcinfo, Callers allowed)
 {
 	const char *name = keyspace_name_arg(fcinfo);
 	NamedState *named;
@@ -115,7 +115,7 @@ open_call_site(FunctionCallInfo fcinfo, Drawers allowed)
 
 /* The state for the keyspace in the first argument, ready to draw. */
 static pg_attribute_always_inline DrawState *
-call_site_state(FunctionCallInfo fcinfo, Drawers allowed)
+call_site_state(FunctionCallInfo fcinfo, Callers allowed)
 {
 	CallSite *site = fcinfo->flinfo->fn_extra;
 

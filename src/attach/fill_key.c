@@ -272,7 +272,7 @@ check_routing(const KeyFiller *filler, RoutedBy routed_by)
 			errtablecol(filler->table, routing));
 }
 
-/* The table's key check will move the partition, which only a drawer may ask for. */
+/* The table's key check will move the partition, which takes the right to draw. */
 static void
 check_supplier(KeyFiller *filler, int64 key)
 {

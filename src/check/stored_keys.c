@@ -33,36 +33,37 @@
 #define MAX_PAGES_IF_CHECKED 1024
 
 /* The highest keys ahead in one partition, counted from its start; 0 for none. */
-typedef struct Ahead
+typedef struct UndrawnKeys
 {
 	int64 partition;
 	int64 nth;
 	int64 nth_stray;
-} Ahead;
+} UndrawnKeys;
 
 typedef struct Search
 {
 	const Subject *subject;
 	int64 ceiling; /* of the column's type */
-	HTAB *found;   /* Ahead, by partition; NULL while there is none */
+	HTAB *found;   /* UndrawnKeys, by partition; NULL while there is none */
 	MemoryContext context;
 } Search;
 
-static Ahead *
-ahead_in(Search *search, int64 partition)
+static UndrawnKeys *
+undrawn_in(Search *search, int64 partition)
 {
-	HASHCTL shape = {
-		.keysize = sizeof(int64), .entrysize = sizeof(Ahead), .hcxt = search->context};
+	HASHCTL shape = {.keysize = sizeof(int64),
+					 .entrysize = sizeof(UndrawnKeys),
+					 .hcxt = search->context};
 	bool found;
-	Ahead *ahead;
+	UndrawnKeys *undrawn;
 
 	if (search->found == NULL)
 		search->found = hash_create("skgen keys ahead", 8, &shape,
 									HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
-	ahead = hash_search(search->found, &partition, HASH_ENTER, &found);
+	undrawn = hash_search(search->found, &partition, HASH_ENTER, &found);
 	if (!found)
-		ahead->nth = ahead->nth_stray = 0;
-	return ahead;
+		undrawn->nth = undrawn->nth_stray = 0;
+	return undrawn;
 }
 
 /* Take note of a key, and return the highest key below it that can tell us more. */
@@ -74,7 +75,7 @@ note_key(Search *search, int64 key)
 	Progress progress;
 	Tail tail;
 	int64 nth;
-	Ahead *ahead;
+	UndrawnKeys *undrawn;
 
 	if (!layout_locate(&keyspace->layout, key, &partition))
 		return key - 1;
@@ -86,13 +87,13 @@ note_key(Search *search, int64 key)
 	if (nth <= progress.used || !local_partitions_include(keyspace, partition))
 		return progress.range.first_key - 1;
 
-	ahead = ahead_in(search, partition);
+	undrawn = undrawn_in(search, partition);
 	if (is_stray(tail, nth, progress.used))
 	{
-		ahead->nth_stray = Max(ahead->nth_stray, nth);
+		undrawn->nth_stray = Max(undrawn->nth_stray, nth);
 		return progress.range.first_key + (tail.after - 1);
 	}
-	ahead->nth = Max(ahead->nth, nth);
+	undrawn->nth = Max(undrawn->nth, nth);
 	return progress.range.first_key - 1;
 }
 
@@ -169,34 +170,34 @@ synchronizing(const Subject *subject, const Place *place)
 
 /* An attached row stays in its partition, which other columns may depend on. */
 static void
-report_stray(const Subject *subject, const Column *column, const Ahead *ahead)
+report_stray(const Subject *subject, const Column *column, const UndrawnKeys *undrawn)
 {
-	KeyRange range = keyspace_range(subject->keyspace, ahead->partition);
+	KeyRange range = keyspace_range(subject->keyspace, undrawn->partition);
 	Tail tail = tail_of(range, type_ceiling(column->key.type));
 	int64 lowest = range.first_key + tail.after;
-	int64 highest = range.first_key + (ahead->nth_stray - 1);
+	int64 highest = range.first_key + (undrawn->nth_stray - 1);
 	const char *name = quote_identifier(column->place.name);
-	const char *new_key =
-		column->key.draws
-			? "DEFAULT"
-			: psprintf("%s(%s, %lld)", remedy_function("skgen_next"),
-					   quote_literal_cstr(subject->name), (long long) ahead->partition);
+	const char *new_key = column->key.draws
+							  ? "DEFAULT"
+							  : psprintf("%s(%s, %lld)", remedy_function("skgen_next"),
+										 quote_literal_cstr(subject->name),
+										 (long long) undrawn->partition);
 
 	subject_report(
 		subject, &column->place, "stray_key",
 		psprintf(
 			"Key %lld is at the far end of partition %lld. Moving past it, as skgen_sync does, would use the partition up.",
-			(long long) highest, (long long) ahead->partition),
+			(long long) highest, (long long) undrawn->partition),
 		psprintf("UPDATE %s SET %s = %s WHERE %s BETWEEN %lld AND %lld;",
 				 column->place.table_name, name, new_key, name, (long long) lowest,
 				 (long long) highest));
 }
 
 static int64
-key_of(const Subject *subject, const Ahead *ahead)
+key_of(const Subject *subject, const UndrawnKeys *undrawn)
 {
-	return keyspace_range(subject->keyspace, ahead->partition).first_key +
-		   (ahead->nth - 1);
+	return keyspace_range(subject->keyspace, undrawn->partition).first_key +
+		   (undrawn->nth - 1);
 }
 
 /* For a column that has strays too, which skgen_sync would pass. */
@@ -208,13 +209,13 @@ advancing(const Subject *subject, const List *behind)
 
 	foreach (cell, behind)
 	{
-		const Ahead *ahead = lfirst(cell);
-		int64 next_key = Min(key_of(subject, ahead), PG_INT64_MAX - 1) + 1;
+		const UndrawnKeys *undrawn = lfirst(cell);
+		int64 next_key = Min(key_of(subject, undrawn), PG_INT64_MAX - 1) + 1;
 
 		appendStringInfo(
 			sql, "%s%s", sql->len > 0 ? " " : "",
 			remedy_call("skgen_advance", subject->name,
-						psprintf("%lld, %lld", (long long) ahead->partition,
+						psprintf("%lld, %lld", (long long) undrawn->partition,
 								 (long long) next_key)));
 	}
 	return sql->data;
@@ -224,7 +225,7 @@ static void
 report_behind(const Subject *subject, const Place *place, const List *behind,
 			  bool has_strays)
 {
-	const Ahead *lowest = linitial(behind);
+	const UndrawnKeys *lowest = linitial(behind);
 	Progress progress = subject_progress(subject, lowest->partition);
 	int64 next_key = progress.range.first_key + progress.used;
 	const char *others =
@@ -256,10 +257,10 @@ report_without_keys(const Subject *subject, const Place *place, bool is_behind,
 }
 
 static int
-compare_ahead(const ListCell *a, const ListCell *b)
+compare_undrawn(const ListCell *a, const ListCell *b)
 {
-	int64 left = ((const Ahead *) lfirst(a))->partition;
-	int64 right = ((const Ahead *) lfirst(b))->partition;
+	int64 left = ((const UndrawnKeys *) lfirst(a))->partition;
+	int64 right = ((const UndrawnKeys *) lfirst(b))->partition;
 
 	return (left > right) - (left < right);
 }
@@ -274,7 +275,7 @@ check_stored_keys(const Subject *subject, const Column *column, Snapshot snapsho
 	List *behind = NIL;
 	List *strays = NIL;
 	HASH_SEQ_STATUS scan;
-	Ahead *ahead;
+	UndrawnKeys *undrawn;
 	ListCell *cell;
 
 	if (!may_read && !caller_monitors() &&
@@ -286,12 +287,12 @@ check_stored_keys(const Subject *subject, const Column *column, Snapshot snapsho
 		return;
 
 	hash_seq_init(&scan, search.found);
-	while ((ahead = hash_seq_search(&scan)) != NULL)
+	while ((undrawn = hash_seq_search(&scan)) != NULL)
 	{
-		if (ahead->nth > 0)
-			behind = lappend(behind, ahead);
-		if (ahead->nth_stray > 0)
-			strays = lappend(strays, ahead);
+		if (undrawn->nth > 0)
+			behind = lappend(behind, undrawn);
+		if (undrawn->nth_stray > 0)
+			strays = lappend(strays, undrawn);
 	}
 	if (!may_read)
 	{
@@ -299,7 +300,7 @@ check_stored_keys(const Subject *subject, const Column *column, Snapshot snapsho
 		return;
 	}
 
-	list_sort(behind, compare_ahead);
+	list_sort(behind, compare_undrawn);
 	if (behind != NIL)
 		report_behind(subject, place, behind, strays != NIL);
 	foreach (cell, strays)

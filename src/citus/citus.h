@@ -14,7 +14,7 @@ extern bool citus_has_table(Oid table);
 extern void citus_require_whole_table(Oid table, const char *action);
 extern void citus_gather_positions(const Keyspace *keyspace);
 extern bool citus_partition_is_remote(const Keyspace *keyspace, int64 partition);
-extern bool citus_key_is_covered(const Keyspace *keyspace, int64 partition, int64 key);
+extern bool citus_key_is_settled(const Keyspace *keyspace, int64 partition, int64 key);
 
 extern void citus_init(void);
 

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "access/relation.h"
 #include "access/xact.h"
 #include "catalog/dependency.h"
 #include "catalog/namespace.h"
@@ -13,6 +14,7 @@
 #include "commands/event_trigger.h"
 #include "commands/extension.h"
 #include "miscadmin.h"
+#include "rewrite/rewriteHandler.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
@@ -21,6 +23,7 @@
 #include "citus/helpers.h"
 #include "citus/receive.h"
 #include "draw/node.h"
+#include "planner/drawing_functions.h"
 
 PG_FUNCTION_INFO_V1(skgen_citus_trigger);
 
@@ -64,58 +67,60 @@ on_new_rights(ObjectType type, Node *object)
 		receive_carrier(carrier, true);
 }
 
-/* Citus has each copy of a shard fill a new column by itself. */
+/* Citus has each copy of a shard rewrite its rows by itself. */
 static void
-check_added_column(const KeyColumn *column)
+check_filled_column(const KeyColumn *column)
 {
 	if (helper_test(GetUserId(), "has_replicated_rows(%u::oid::regclass)",
 					column->table))
 		ereport(
 			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("cannot fill a new column of replicated table \"%s\" with keys",
+			errmsg("cannot fill a column of replicated table \"%s\" with keys",
 				   get_rel_name(column->table)),
 			errdetail("Each copy of a row would get a key of its own."),
 			errhint(
-				"Call undistribute_table(), add the column, and distribute the table again."));
+				"Call undistribute_table(), alter the table, and distribute it again."));
 }
 
-static void
-on_added_column(Oid table, const char *name)
+static bool
+added_column_draws(Oid table, const char *name)
 {
 	HeapTuple row = SearchSysCacheCopyAttName(table, name);
-	List *columns;
-	ListCell *cell;
+	Relation rel;
+	Node *expression;
 
 	/* IF NOT EXISTS may have found an old one. */
 	if (!HeapTupleIsValid(row) ||
 		!TransactionIdIsCurrentTransactionId(HeapTupleHeaderGetXmin(row->t_data)))
-		return;
+		return false;
 
-	columns = key_columns_of_table(table);
-	foreach (cell, columns)
-	{
-		const KeyColumn *column = lfirst(cell);
+	rel = relation_open(table, AccessShareLock);
+	expression = build_column_default(rel, get_attnum(table, name));
+	relation_close(rel, AccessShareLock);
+	return expression_draws(expression);
+}
 
-		if (column->draws && column->number == get_attnum(table, name))
-			after_alter_defer(column, check_added_column);
-	}
+static bool
+action_draws(Oid table, const AlterTableCmd *action)
+{
+	if (action->subtype == AT_AddColumn)
+		return added_column_draws(table, castNode(ColumnDef, action->def)->colname);
+	return action->subtype == AT_AlterColumnType &&
+		   raw_expression_draws(castNode(ColumnDef, action->def)->raw_default);
 }
 
 static void
 on_alter_table(const AlterTableStmt *statement)
 {
+	KeyColumn column = {0};
 	ListCell *cell;
 
 	if (this_node().role != NODE_COORDINATOR)
 		return;
+	column.table = RangeVarGetRelid(statement->relation, NoLock, true);
 	foreach (cell, statement->cmds)
-	{
-		const AlterTableCmd *action = lfirst(cell);
-
-		if (action->subtype == AT_AddColumn)
-			on_added_column(RangeVarGetRelid(statement->relation, NoLock, true),
-							castNode(ColumnDef, action->def)->colname);
-	}
+		if (OidIsValid(column.table) && action_draws(column.table, lfirst(cell)))
+			after_alter_defer(&column, check_filled_column);
 }
 
 Datum

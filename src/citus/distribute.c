@@ -73,6 +73,11 @@ skgen_distribute(PG_FUNCTION_ARGS)
 	/* Wait for those who are drawing from what will be the workers' partitions. */
 	keyspace = *keyspace_open(name, GetUserId(), RIGHT_OWN, RangesLock);
 	require_distributable(&keyspace);
+
+	/* A worker cannot see other nodes' shards, so pass their keys for it now. */
+	citus_prepare_for_ddl();
+	NOTIFY_LISTENERS(ranges_added, keyspace_get(name));
+
 	keyspace.distributed = true;
 	keyspace_change(&keyspace);
 	PG_RETURN_VOID();

@@ -4,7 +4,7 @@
  *
  * A shard cannot tell a key that another node drew from one that a client
  * supplied.  Only the partition's node can, and asking it takes a connection.
- * Each answer covers all keys so far, which is not enough where keys keep rising.
+ * Each answer settles all keys so far, which is not enough where keys keep rising.
  * So after a streak of like answers, a backend asks less often:
  *
  * - If its keys were supplied, it has the partition moved a margin further.
@@ -39,7 +39,7 @@ typedef struct RunPartition
 typedef struct Knowledge
 {
 	RunPartition key;
-	int64 covered; /* keys up to here need no question */
+	int64 settled; /* keys up to here need no question */
 	int64 stored;  /* since the last question */
 
 	uint64 moves;	/* as last answered */
@@ -69,7 +69,7 @@ knowledge_of(const Keyspace *keyspace, int64 partition)
 	}
 	recent = hash_search(partitions, &key, HASH_ENTER, &found);
 	if (!found)
-		*recent = (Knowledge){.key = key, .covered = PG_INT64_MIN};
+		*recent = (Knowledge){.key = key, .settled = PG_INT64_MIN};
 	return recent;
 }
 
@@ -89,9 +89,9 @@ learn(Knowledge *known, Answer answer, bool was_drawn)
 	known->was_drawn = was_drawn;
 	known->moves = answer.moves;
 	known->stored = 0;
-	known->covered = answer.last_key;
+	known->settled = answer.last_key;
 	if (was_drawn)
-		known->covered += Min(known->slack, PG_INT64_MAX - Max(answer.last_key, 0));
+		known->settled += Min(known->slack, PG_INT64_MAX - Max(answer.last_key, 0));
 }
 
 bool
@@ -103,12 +103,12 @@ citus_partition_is_remote(const Keyspace *keyspace, int64 partition)
 /* Call for each key of a remote partition that is stored.  False if it needs a report.
  */
 bool
-citus_key_is_covered(const Keyspace *keyspace, int64 partition, int64 key)
+citus_key_is_settled(const Keyspace *keyspace, int64 partition, int64 key)
 {
 	Knowledge *known = knowledge_of(keyspace, partition);
 
 	known->stored++;
-	return key <= known->covered;
+	return key <= known->settled;
 }
 
 void
@@ -117,7 +117,7 @@ stored_keys_report(const Keyspace *keyspace, int64 partition, int64 key)
 	Knowledge *known = knowledge_of(keyspace, partition);
 	Answer answer = {.last_key = key, .moves = known->moves};
 
-	if (key <= known->covered)
+	if (key <= known->settled)
 		return;
 
 	/* Where there is no answer, asking for each row would not bring one. */

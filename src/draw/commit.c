@@ -115,7 +115,7 @@ is_durable(XLogRecPtr lsn)
  * waits for both.  Without one, it must be durable already.
  */
 static bool
-is_covered(const RunClaims *run, const Claim *claim)
+earlier_commit_suffices(const RunClaims *run, const Claim *claim)
 {
 	if (claim->needed > counter_committed(claim->counter))
 		return false;
@@ -130,7 +130,7 @@ settle_claim(RunClaims *run, Claim *claim)
 {
 	claim->written = claim_written(claim);
 	if (claim->has_reserved ||
-		(claim->needed > claim->written && !is_covered(run, claim)))
+		(claim->needed > claim->written && !earlier_commit_suffices(run, claim)))
 		write_offset(run, claim);
 
 	/* Another extension's pre-commit callback may yet draw, and must come back here. */

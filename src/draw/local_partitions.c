@@ -23,6 +23,10 @@
 
 #define SETTING "skgen.local_partitions"
 
+/* Citus hands parts of the coordinator's statements to the workers. */
+#define ON_COORDINATOR_HINT                                                            \
+	"use it on the coordinator; for INSERT ... SELECT, read the source in a WITH query that is MATERIALIZED."
+
 typedef struct PartitionRange
 {
 	int64 first;
@@ -271,7 +275,7 @@ local_partitions_refuse_worker(const char *name)
 		errmsg("cannot use keyspace \"%s\" on a Citus worker", name),
 		errdetail("The coordinator has not distributed a keyspace of that name."),
 		errhint(
-			"On the coordinator, call skgen_distribute() if it is an open keyspace. Otherwise use it on the coordinator; for INSERT ... SELECT, read the source in a WITH query that is MATERIALIZED."));
+			"On the coordinator, call skgen_distribute() if it is an open keyspace. Otherwise " ON_COORDINATOR_HINT));
 }
 
 /* The one partition that Citus leaves this node, or -1 if it leaves them all. */
@@ -385,8 +389,7 @@ local_partitions_count(const Keyspace *keyspace)
 				errdetail(
 					"The node's group is %lld, and keys of that partition do not fit in %d bits.",
 					(long long) own, keyspace->layout.key_bits),
-				errhint(
-					"Insert through the coordinator, or widen the column to bigint."));
+				errhint("Widen the column to bigint. Otherwise " ON_COORDINATOR_HINT));
 		local_partitions_require(keyspace, own);
 		return 1;
 	}

@@ -251,7 +251,8 @@ store_row(Inserter *inserter, const NullableDatum *asked, NullableDatum *terms,
 	int64 key = natural_key_surrogate(natural, value, isnull);
 
 	check_constraints(inserter);
-	if (!natural_key_covers(natural, row) || !natural_key_terms(natural, row, terms))
+	if (!natural_key_applies_to(natural, row) ||
+		!natural_key_terms(natural, row, terms))
 		natural_key_report_lost_row(natural);
 	if (!probe_terms_equal(inserter->probe, asked, terms) &&
 		probe_find(inserter->probe, terms, &key) == PROBE_FOUND)

@@ -274,7 +274,7 @@ follow_hint(Probe *probe, const NullableDatum *terms)
 	NullableDatum found[INDEX_MAX_KEYS];
 
 	return tid != NULL && fetch_hinted(probe, tid) &&
-		   natural_key_covers(probe->natural, probe->row) &&
+		   natural_key_applies_to(probe->natural, probe->row) &&
 		   natural_key_terms(probe->natural, probe->row, found) &&
 		   probe_terms_equal(probe, terms, found);
 }
@@ -298,7 +298,7 @@ scan_for_hints(Probe *probe, Relation table)
 		NullableDatum terms[INDEX_MAX_KEYS];
 
 		CHECK_FOR_INTERRUPTS();
-		if (natural_key_covers(probe->natural, probe->row) &&
+		if (natural_key_applies_to(probe->natural, probe->row) &&
 			natural_key_terms(probe->natural, probe->row, terms))
 			probe_remember(probe, terms, &probe->row->tts_tid);
 		MemoryContextSwitchTo(caller);

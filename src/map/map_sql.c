@@ -153,13 +153,34 @@ map_sql_plan_insert(const NaturalKey *natural, RowHome home, bool yield)
 	return plan_for(home, sql.data, ncolumns, types);
 }
 
+/*
+ * Call while an error is being handled.  Citus has no SQLSTATE for this one, and
+ * its hint is to turn the check off and risk wrong results.
+ */
+static void
+refuse_if_on_shard(Oid table)
+{
+	if (geterrcode() != ERRCODE_INTERNAL_ERROR ||
+		strcmp(CopyErrorData()->message,
+			   "cannot execute a distributed query from a query on a shard") != 0)
+		return;
+
+	FlushErrorState();
+	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("cannot map into table \"%s\" from a query on a Citus shard",
+				   get_rel_name(table)),
+			errhint("Read the source in a WITH query that is MATERIALIZED, and call "
+					"skgen_map() outside it."));
+}
+
 /* Returns the number of rows.  The caller is connected to SPI. */
 static uint64
-execute(SPIPlanPtr plan, const NullableDatum *parameters)
+execute(SPIPlanPtr plan, const NaturalKey *natural, const NullableDatum *parameters)
 {
 	int count = SPI_getargcount(plan);
 	Datum *values = palloc(count * sizeof(Datum));
 	char *nulls = palloc(count);
+	MemoryContext caller = CurrentMemoryContext;
 	int result;
 
 	for (int i = 0; i < count; i++)
@@ -167,7 +188,17 @@ execute(SPIPlanPtr plan, const NullableDatum *parameters)
 		values[i] = parameters[i].value;
 		nulls[i] = parameters[i].isnull ? 'n' : ' ';
 	}
-	result = SPI_execute_plan(plan, values, nulls, false, 0);
+	PG_TRY();
+	{
+		result = SPI_execute_plan(plan, values, nulls, false, 0);
+	}
+	PG_CATCH();
+	{
+		MemoryContextSwitchTo(caller);
+		refuse_if_on_shard(natural->table);
+		PG_RE_THROW();
+	}
+	PG_END_TRY();
 	if (result < 0)
 		elog(ERROR, "SPI_execute_plan failed: %s", SPI_result_code_string(result));
 	return SPI_processed;
@@ -180,7 +211,7 @@ map_sql_find(SPIPlanPtr plan, const NaturalKey *natural, NullableDatum *terms,
 	bool found;
 
 	SPI_connect();
-	found = execute(plan, terms) > 0;
+	found = execute(plan, natural, terms) > 0;
 	if (found)
 	{
 		bool isnull;
@@ -210,7 +241,7 @@ map_sql_insert(SPIPlanPtr plan, const NaturalKey *natural, TupleTableSlot *given
 	}
 
 	SPI_connect();
-	inserted = execute(plan, values) > 0;
+	inserted = execute(plan, natural, values) > 0;
 	SPI_finish();
 	return inserted;
 }

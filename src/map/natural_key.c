@@ -213,7 +213,7 @@ context_for(const NaturalKey *natural, TupleTableSlot *row)
 
 /* Is the row inside the index's predicate? */
 bool
-natural_key_covers(const NaturalKey *natural, TupleTableSlot *row)
+natural_key_applies_to(const NaturalKey *natural, TupleTableSlot *row)
 {
 	return natural->predicate == NULL ||
 		   ExecQual(natural->predicate, context_for(natural, row));

@@ -38,7 +38,7 @@ extern NaturalKey *natural_key_of_partition(const NaturalKey *parent, Oid partit
 extern void natural_key_require_select(const NaturalKey *natural);
 extern void natural_key_require_insert(const NaturalKey *natural);
 
-extern bool natural_key_covers(const NaturalKey *natural, TupleTableSlot *row);
+extern bool natural_key_applies_to(const NaturalKey *natural, TupleTableSlot *row);
 extern bool natural_key_terms(const NaturalKey *natural, TupleTableSlot *row,
 							  NullableDatum *terms);
 extern int64 natural_key_surrogate(const NaturalKey *natural, Datum key, bool isnull);

@@ -70,6 +70,17 @@ name_draws(const char *name, List **seen)
 }
 
 static bool
+raw_tree_draws(Node *node, void *seen)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, FuncCall) &&
+		name_draws(strVal(llast(((FuncCall *) node)->funcname)), seen))
+		return true;
+	return raw_expression_tree_walker(node, raw_tree_draws, seen);
+}
+
+static bool
 source_draws(const char *source, List **seen)
 {
 	core_yy_extra_type state;
@@ -137,4 +148,21 @@ function_draws(Oid function)
 	List *seen = NIL;
 
 	return draws(function, &seen);
+}
+
+bool
+expression_draws(Node *expression)
+{
+	List *seen = NIL;
+
+	return tree_draws(expression, &seen);
+}
+
+/* The same, for an expression as the parser left it. */
+bool
+raw_expression_draws(Node *expression)
+{
+	List *seen = NIL;
+
+	return raw_tree_draws(expression, &seen);
 }

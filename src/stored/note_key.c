@@ -126,7 +126,7 @@ note_key(NoteSite *site, Oid table, int64 key)
 	nth = key - claim->range.first_key + 1;
 	used = counter_used(claim->counter);
 	if (site->is_remote
-			? citus_key_is_covered(site->draw.handle.keyspace, claim->partition, key)
+			? citus_key_is_settled(site->draw.handle.keyspace, claim->partition, key)
 			: nth <= claim->needed ||
 				  nth <= Min(used, counter_committed(claim->counter)))
 		return;

@@ -129,6 +129,15 @@ like(
 	$first->error_of('INSERT INTO narrow (tenant) VALUES (1)'),
 	qr/55000: .* no partition for this Citus node/,
 	'... alone');
+like(
+	$coordinator->error_of('INSERT INTO narrow (tenant) SELECT tenant FROM narrow'),
+	qr/55000: .*HINT: .*MATERIALIZED/s,
+	'... so an INSERT that Citus hands to the workers is told how to stay there');
+is( $coordinator->error_of(
+		'WITH source AS MATERIALIZED (SELECT tenant FROM tenants)
+		 INSERT INTO narrow (tenant) SELECT tenant FROM source'),
+	'',
+	'... which works');
 is( $coordinator->error_of('ALTER TABLE narrow ALTER id TYPE bigint', user => 'maker'),
 	'',
 	'its owner widens it');

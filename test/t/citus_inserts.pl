@@ -68,11 +68,24 @@ is( $coordinator->sql(
 	'1 2',
 	'... drawn on the workers');
 
+$coordinator->sql(
+	q{CREATE DOMAIN order_key AS bigint DEFAULT skgen_next('orders');
+	  CREATE FUNCTION wrapper() RETURNS bigint LANGUAGE plpgsql
+	  AS $$BEGIN RETURN skgen_next('orders'); END$$});
 like(
-	$coordinator->error_of(
-		q{ALTER TABLE listed ADD added bigint DEFAULT skgen_next('orders')}),
-	qr/55000: cannot fill a new column of replicated table/,
-	'... but not in a reference table, whose copies would differ');
+	$coordinator->error_of("ALTER TABLE listed $_"),
+	qr/55000: cannot fill a column of replicated table/,
+	"... but not in a reference table, whose copies would differ: $_")
+  for q{ADD added bigint DEFAULT skgen_next('orders')},
+  q{ADD code text DEFAULT 'A-' || skgen_next('orders')},
+  q{ADD typed order_key},
+  q{ADD wrapped bigint DEFAULT wrapper()},
+  q{ALTER key TYPE bigint USING skgen_next('orders')},
+  q{ALTER key TYPE bigint USING coalesce(NULL, public.wrapper())};
+is( $coordinator->error_of(
+		'ALTER TABLE listed ALTER key TYPE bigint USING abs(key), ADD note text'),
+	'',
+	'... though it may be rewritten without a draw');
 
 like(
 	$worker->error_of(q{SELECT skgen_next('orders', 0)}),
@@ -107,6 +120,16 @@ $coordinator->sql(
 	  INSERT INTO central SELECT tenant FROM tenants});
 is($coordinator->sql('SELECT count(*), count(DISTINCT key) FROM central'),
 	'87|87', '... and both hints work, above what the coordinator drew for that group');
+is( $coordinator->sql(
+		q{SELECT FROM skgen_create('imported');
+		  CREATE TABLE imported (tenant integer, key bigint DEFAULT skgen_next('imported'));
+		  SELECT FROM create_distributed_table('imported', 'tenant');
+		  INSERT INTO imported SELECT 1, 2 + p * 8589934592 FROM generate_series(1, 2) AS p;
+		  SELECT FROM skgen_distribute('imported');
+		  INSERT INTO imported SELECT tenant FROM tenants;
+		  SELECT count(*), count(DISTINCT key) FROM imported}) =~ s/^\s+//r,
+	'42|42',
+	'the workers start above the keys that were stored before skgen_distribute');
 like(
 	$coordinator->error_of(q{SELECT skgen_distribute('fixed')}),
 	qr/55000: cannot distribute keyspace "fixed"/,

@@ -143,6 +143,11 @@ like(
 	'no other function belongs among the carriers');
 
 # Dropping.
+like(
+	$worker->error_of(q{SELECT skgen_drop('orders')}),
+	qr/55000: cannot drop keyspace "orders" on a Citus worker/,
+	'a worker does not advise dropping the defaults that use a keyspace');
+
 my $drawer = $worker->session;
 
 $drawer->sql(q{BEGIN; SELECT skgen_next('undone')});

@@ -39,4 +39,16 @@ for (
 		10, "$table: new rows are stored");
 }
 
+my $FROM_SHARDS = q{SELECT skgen_map('distributed', 'id', code) FROM};
+
+like(
+	$coordinator->error_of("$FROM_SHARDS split"),
+	qr/55000: cannot map into .*HINT: [^\n]*MATERIALIZED/s,
+	'a call that Citus hands to a shard is refused');
+is( $coordinator->sql(
+		"WITH source AS MATERIALIZED (SELECT code FROM split) $FROM_SHARDS source ORDER BY code"
+	),
+	$coordinator->sql('SELECT id FROM distributed ORDER BY code'),
+	'... and the hint works');
+
 done_testing();

@@ -29,7 +29,8 @@ CREATE FUNCTION skgen_catalog.require_draw(keyspace text) RETURNS void
     LANGUAGE c AS 'MODULE_PATHNAME', 'skgen_require_draw';
 COMMENT ON FUNCTION skgen_catalog.require_draw IS 'raises what a draw by the caller would';
 
-CREATE UNLOGGED SEQUENCE skgen_catalog.last_key MINVALUE -9223372036854775808 START 0 CYCLE CACHE 64;
+-- Not UNLOGGED: in many minor releases, such a sequence is damaged on a promoted standby.
+CREATE SEQUENCE skgen_catalog.last_key MINVALUE -9223372036854775808 START 0 CYCLE CACHE 64;
 COMMENT ON SEQUENCE skgen_catalog.last_key IS 'the means by which an insert sets lastval()';
 
 CREATE FUNCTION skgen_catalog.key_columns(of_table regclass DEFAULT NULL, of_keyspace text DEFAULT NULL)

@@ -3,8 +3,8 @@
  *		Makes lastval() return a key.
  *
  * lastval() gives the session's last value of the sequence on which it last called
- * nextval().  So we call that on an unlogged sequence of ours, and setval() then
- * makes the key the last value.
+ * nextval().  So we call that on a sequence of ours, and setval() then makes the
+ * key the last value.
  *
  * The nextval() must be done at once, to keep its place among those on other
  * sequences, but is served from the session's cache.  The setval() takes a lock

@@ -7,6 +7,8 @@
  */
 #include "postgres.h"
 
+#include "storage/lmgr.h"
+
 #include "adopt/inserters.h"
 #include "adopt/inserts.h"
 #include "stored/key_columns.h"
@@ -59,6 +61,29 @@ may_insert(const Keyspace *keyspace)
 	return false;
 }
 
+/* For SET id = DEFAULT, by a role that could store any key anyway. */
+static bool
+is_updating_key(const Keyspace *keyspace)
+{
+	List *columns = key_columns_of_keyspace(keyspace->name);
+	ListCell *cell;
+
+	foreach (cell, columns)
+	{
+		const KeyColumn *column = lfirst(cell);
+		bool is_missing = false;
+
+		if (is_adopted_into(column, keyspace) &&
+			CheckRelationOidLockedByMe(column->table, RowExclusiveLock, false) &&
+			(pg_class_aclcheck_ext(column->table, GetUserId(), ACL_UPDATE,
+								   &is_missing) == ACLCHECK_OK ||
+			 pg_attribute_aclcheck_ext(column->table, column->number, GetUserId(),
+									   ACL_UPDATE, &is_missing) == ACLCHECK_OK))
+			return true;
+	}
+	return false;
+}
+
 /* The role as which the current user, who may be just an inserter, opens a keyspace. */
 Oid
 inserters_role(const char *name, Right right)
@@ -85,7 +110,8 @@ inserters_open(DrawState *draw, const char *name)
 		generation = keyspace_generation;
 		keyspace = keyspace_find(name);
 		if (keyspace == NULL || !(rights_held(keyspace, GetUserId(), RIGHT_DRAW) ||
-								  is_inserting(keyspace) || may_insert(keyspace)))
+								  is_inserting(keyspace) || may_insert(keyspace) ||
+								  is_updating_key(keyspace)))
 		{
 			draw_open(draw, name, GetUserId());
 			return;

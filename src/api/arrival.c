@@ -40,16 +40,33 @@ acting_role(void)
 	return is_replicating() ? SKGEN_ITSELF : GetUserId();
 }
 
+/*
+ * One migration adopts a column on each server, and may seed its table there.  As
+ * the partitions are the same, carry_over() passes every key that was drawn here.
+ */
 static bool
-was_drawn_from(const Keyspace *keyspace)
+is_same_adoption(const Keyspace *present, const Keyspace *arriving)
+{
+	const Layout *here = &present->layout;
+	const Layout *there = &arriving->layout;
+
+	return present->kind == KIND_ADOPTED && arriving->kind == KIND_ADOPTED &&
+		   here->starting_value == there->starting_value &&
+		   here->partition_size == there->partition_size &&
+		   here->first_partition == there->first_partition &&
+		   here->partitions == there->partitions && here->key_bits <= there->key_bits;
+}
+
+static bool
+replacing_could_repeat(const Keyspace *present, const Keyspace *arriving)
 {
 	int64 last_offset;
 
 	FOR_EACH_LISTENER (listener, was_used)
-		if (listener->was_used(keyspace))
+		if (listener->was_used(present))
 			return true;
-	return progress_shows_draws(keyspace) ||
-		   history_last_offset(keyspace, &last_offset);
+	return (progress_shows_draws(present) && !is_same_adoption(present, arriving)) ||
+		   history_last_offset(present, &last_offset);
 }
 
 /*
@@ -117,7 +134,7 @@ make_way_for(const Keyspace *arriving, const Keyspace *present)
 	/* Two copies of one run share their offsets, and the largest counts. */
 	if (present->run_id != arriving->run_id)
 	{
-		if (was_drawn_from(present))
+		if (replacing_could_repeat(present, arriving))
 			ereport(
 				ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
 				errmsg("keyspace \"%s\" already exists and has been drawn from",

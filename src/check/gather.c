@@ -20,6 +20,7 @@
 #include "utils/hsearch.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
+#include "utils/syscache.h"
 
 #include "catalog/rights.h"
 #include "check/subject.h"
@@ -74,6 +75,14 @@ slot_for(HTAB *index, Oid table, AttrNumber number, const char *keyspace)
 	return &entry->value;
 }
 
+static int32
+typmod_of(Oid table, AttrNumber number)
+{
+	HeapTuple row = SearchSysCacheCopyAttNum(table, number);
+
+	return HeapTupleIsValid(row) ? ((Form_pg_attribute) GETSTRUCT(row))->atttypmod : -1;
+}
+
 /* False if the column is gone, or is another session's. */
 bool
 place_find(Place *place, Oid table, AttrNumber number)
@@ -86,6 +95,7 @@ place_find(Place *place, Oid table, AttrNumber number)
 					 .number = number,
 					 .name = get_attname(table, number, true),
 					 .type = get_atttype(table, number),
+					 .typmod = typmod_of(table, number),
 					 .schema = schema,
 					 .owner = table_owner_if_exists(table)};
 	if (schema_name == NULL || table_name == NULL || place->name == NULL ||

@@ -5,10 +5,13 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "access/relation.h"
 #include "access/sysattr.h"
 #include "access/table.h"
 #include "catalog/objectaddress.h"
+#include "catalog/partition.h"
 #include "catalog/pg_extension.h"
+#include "catalog/pg_inherits.h"
 #include "catalog/pg_type.h"
 #include "commands/extension.h"
 #include "lib/stringinfo.h"
@@ -124,10 +127,44 @@ attach_again(const Attachment *attachment, const char *target)
 												  attachment->partition_column)));
 }
 
-/*
- * Makes a column a bigint, between detaching and attaching again whatever uses it.
- * NULL for a domain, whose default and constraints that would take away.
- */
+/* Of the table, or of a partition below it. */
+static bool
+is_partition_key(const Place *place)
+{
+	List *tables = find_all_inheritors(place->table, NoLock, NULL);
+	bool found = false;
+	ListCell *cell;
+
+	foreach (cell, tables)
+	{
+		Relation table;
+		int column;
+
+		if (found || get_rel_relkind(lfirst_oid(cell)) != RELKIND_PARTITIONED_TABLE ||
+			(table = try_relation_open(lfirst_oid(cell), AccessShareLock)) == NULL)
+			continue;
+		column = get_attnum(lfirst_oid(cell), place->name) -
+				 FirstLowInvalidHeapAttributeNumber;
+		found = has_partition_attrs(table, bms_make_singleton(column), NULL);
+		relation_close(table, AccessShareLock);
+	}
+	return found;
+}
+
+/* What to do where remedy_widen() will not serve, or NULL. */
+const char *
+remedy_instead_of_widening(const Place *place)
+{
+	if (is_partition_key(place))
+		return "-- A partition key cannot change its type. Copy the rows into a table with a bigint.";
+
+	/* A plain bigint would lose the domain's default and constraints. */
+	if (get_typtype(place->type) == TYPTYPE_DOMAIN)
+		return "-- Give the column a domain over bigint.";
+	return NULL;
+}
+
+/* Makes a column a bigint, between detaching and attaching again whatever uses it. */
 char *
 remedy_widen(const Place *place)
 {
@@ -135,9 +172,6 @@ remedy_widen(const Place *place)
 	char *sql = psprintf("ALTER TABLE %s ALTER COLUMN %s TYPE bigint;",
 						 place->table_name, quote_identifier(place->name));
 	ListCell *cell;
-
-	if (get_typtype(place->type) == TYPTYPE_DOMAIN)
-		return NULL;
 
 	foreach (cell, attachments)
 	{

@@ -12,6 +12,7 @@ extern char *remedy_call(const char *function, const char *keyspace,
 						 const char *more_arguments);
 extern char *remedy_place(const Place *place);
 extern char *remedy_join(const char *first, const char *second);
+extern const char *remedy_instead_of_widening(const Place *place);
 extern char *remedy_widen(const Place *place);
 
 #endif /* SKGEN_REMEDY_H */

@@ -49,10 +49,26 @@ last_partition_of(const Subject *subject, const Column *column, const Layout *la
 	return Min(last, layout_last_partition(layout));
 }
 
+/* The highest key that a column can hold.  A numeric may have few digits. */
 static int64
 ceiling_of(const Place *place)
 {
-	return type_ceiling(getBaseType(place->type));
+	int32 typmod = place->typmod;
+	Oid type = getBaseTypeAndTypmod(place->type, &typmod);
+	int64 ceiling = 0;
+	int digits;
+
+	if (type != NUMERICOID || typmod < VARHDRSZ)
+		return type_ceiling(type);
+
+	/* The precision less the scale, which has 11 bits and a sign; see numeric.c. */
+	typmod -= VARHDRSZ;
+	digits = (typmod >> 16) - (((typmod & 0x7ff) ^ 1024) - 1024);
+	if (digits > 18)
+		return PG_INT64_MAX;
+	while (digits-- > 0)
+		ceiling = ceiling * 10 + 9;
+	return ceiling;
 }
 
 /* A column and the foreign keys that copy it. */
@@ -69,28 +85,27 @@ check_place(const Subject *subject, const Place *place, Progress top)
 	int64 ceiling = ceiling_of(place);
 	int64 next_key = top.range.first_key + Min(top.used, top.range.capacity - 1);
 	const char *problem = "narrow_column";
+	const char *type = format_type_with_typemod(place->type, place->typmod);
 	const char *detail;
-	const char *widening;
+	const char *obstacle;
 
 	if (top.range.first_key > ceiling || next_key < -ceiling - 1)
 		detail = psprintf("Type %s cannot hold %lld, the next key of partition %lld.",
-						  format_type_be(place->type), (long long) next_key,
-						  (long long) top.partition);
+						  type, (long long) next_key, (long long) top.partition);
 	else if (range_last_key(top.range) > ceiling &&
 			 fullness(layout, top, ceiling) >= NEARLY_FULL)
 	{
 		problem = "nearly_full";
 		detail = psprintf("Type %s ends at %lld, and partition %lld goes on from %lld.",
-						  format_type_be(place->type), (long long) ceiling,
-						  (long long) top.partition, (long long) next_key);
+						  type, (long long) ceiling, (long long) top.partition,
+						  (long long) next_key);
 	}
 	else
 		return;
 
-	widening = remedy_widen(place);
+	obstacle = remedy_instead_of_widening(place);
 	subject_report(subject, place, problem, detail,
-				   widening != NULL ? widening
-									: "-- Give the column a domain over bigint.");
+				   obstacle != NULL ? obstacle : remedy_widen(place));
 }
 
 /* A partition that fits only in part is fine until that part is nearly full. */
@@ -106,9 +121,9 @@ check_width(const Subject *subject, const Column *column)
 		check_place(subject, lfirst(cell), top);
 }
 
-/* Widens the columns that another layout would outgrow.  NULL if one has a domain. */
+/* Widens the columns that another layout would outgrow, unless one has an obstacle. */
 static const char *
-widening_for(const Subject *subject, const Layout *layout)
+widening_for(const Subject *subject, const Layout *layout, const char **obstacle)
 {
 	StringInfo sql = makeStringInfo();
 	ListCell *cell;
@@ -123,13 +138,12 @@ widening_for(const Subject *subject, const Layout *layout)
 		layout_range(layout, last_partition_of(subject, column, layout), &range);
 		foreach (place, places)
 		{
-			const char *widening;
-
 			if (ceiling_of(lfirst(place)) >= range_last_key(range))
 				continue;
-			if ((widening = remedy_widen(lfirst(place))) == NULL)
+			if ((*obstacle = remedy_instead_of_widening(lfirst(place))) != NULL)
 				return NULL;
-			appendStringInfo(sql, "%s%s", sql->len > 0 ? " " : "", widening);
+			appendStringInfo(sql, "%s%s", sql->len > 0 ? " " : "",
+							 remedy_widen(lfirst(place)));
 		}
 	}
 	return sql->data;
@@ -143,6 +157,7 @@ static const char *
 moving_to(const Subject *subject, Layout layout, int64 partition,
 		  const char *statements)
 {
+	const char *obstacle = NULL;
 	const char *widening;
 	KeyRange range;
 
@@ -153,9 +168,9 @@ moving_to(const Subject *subject, Layout layout, int64 partition,
 		range.capacity < layout.partition_size)
 		return "-- No bigint is left above these keys. Move to a new keyspace.";
 
-	widening = widening_for(subject, &layout);
-	if (widening == NULL)
-		return "-- Give the columns a domain over bigint, and check again.";
+	widening = widening_for(subject, &layout, &obstacle);
+	if (obstacle != NULL)
+		return obstacle;
 	if (layout.key_bits != subject->keyspace->layout.key_bits)
 		statements = remedy_join(
 			remedy_call("skgen_alter", subject->name, "key_bits => 63"), statements);
@@ -196,6 +211,26 @@ report_full(const Subject *subject, Progress progress, double share, const char 
 				   remedy);
 }
 
+/* An imported key can move any partition, but an adopted column draws from one. */
+static bool
+is_drawn_from(const Subject *subject, int64 partition)
+{
+	ListCell *cell;
+
+	if (subject->keyspace->kind != KIND_ADOPTED ||
+		!local_partitions_are_all(subject->keyspace))
+		return true;
+	foreach (cell, subject->columns)
+	{
+		const Column *column = lfirst(cell);
+
+		if (column->use == USE_ANY_PARTITION ||
+			(column->use == USE_ONE_PARTITION && column->partition == partition))
+			return true;
+	}
+	return partition == subject->keyspace->layout.first_partition;
+}
+
 /* One remedy serves all partitions, so one row tells of the fullest. */
 static void
 check_open(const Subject *subject)
@@ -208,7 +243,8 @@ check_open(const Subject *subject)
 
 	for (int64 i = 0; i < subject->used_count; i++)
 		if (fullness(layout, subject->used[i], ceiling) >
-			fullness(layout, fullest, ceiling))
+				fullness(layout, fullest, ceiling) &&
+			is_drawn_from(subject, subject->used[i].partition))
 			fullest = subject->used[i];
 	if (fullness(layout, fullest, ceiling) < NEARLY_FULL)
 		return;

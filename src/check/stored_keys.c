@@ -22,7 +22,9 @@
 
 #include "check/problems.h"
 #include "check/remedy.h"
+#include "draw/claims.h"
 #include "draw/local_partitions.h"
+#include "stored/fences.h"
 #include "stored/key_scan.h"
 #include "stored/key_values.h"
 
@@ -66,6 +68,18 @@ undrawn_in(Search *search, int64 partition)
 	return undrawn;
 }
 
+/* An open transaction is storing it, and will move the partition if it may stay. */
+static bool
+is_fenced(const Keyspace *keyspace, int64 partition, int64 nth)
+{
+	RunKey run = claims_run_key(keyspace->run_id);
+	int64 lowest;
+	int64 highest;
+
+	return fence_find(&run, partition, &lowest, &highest) && nth >= lowest &&
+		   nth <= highest;
+}
+
 /* Take note of a key, and return the highest key below it that can tell us more. */
 static int64
 note_key(Search *search, int64 key)
@@ -86,6 +100,9 @@ note_key(Search *search, int64 key)
 	/* Another server's partition need not be up to date here. */
 	if (nth <= progress.used || !local_partitions_include(keyspace, partition))
 		return progress.range.first_key - 1;
+
+	if (is_fenced(keyspace, partition, nth))
+		return key - 1;
 
 	undrawn = undrawn_in(search, partition);
 	if (is_stray(tail, nth, progress.used))

@@ -19,6 +19,7 @@ typedef struct Place
 	const char *table_name; /* qualified and quoted */
 	const char *name;
 	Oid type; /* perhaps a domain */
+	int32 typmod;
 	Oid schema;
 	Oid owner;
 } Place;

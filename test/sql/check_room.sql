@@ -61,6 +61,34 @@ INSERT INTO adopted VALUES (2147483647), (3000000000);
 INSERT INTO adopted DEFAULT VALUES RETURNING gives(id, '3000000001', 'it goes on beyond an integer');
 SELECT lives_ok('INSERT INTO adopted_referrer VALUES (3000000001)', 'as does its foreign key');
 
+-- A key from elsewhere can land anywhere in a partition that nothing draws from.
+CREATE TABLE imported (id bigserial PRIMARY KEY);
+SELECT FROM skgen_adopt('imported');
+INSERT INTO imported VALUES (1234900000000000000);
+SELECT finds('', 'an imported key does not make an adopted column full');
+INSERT INTO imported VALUES (900000000000000);
+SELECT finds('nearly_full imported.id', 'unless it is in the partition that the column draws from');
+DROP TABLE imported;
+
+SELECT FROM skgen_create('digits');
+CREATE DOMAIN four_digits AS numeric(6, 2);
+CREATE TABLE digits (a numeric(4) DEFAULT skgen_next('digits', 0), b numeric(9) DEFAULT skgen_next('digits', 1),
+                     c numeric(19) DEFAULT skgen_next('digits', 1), d numeric DEFAULT skgen_next('digits', 1));
+SELECT mends('narrow_column digits.b', 'a numeric with too few digits');
+SELECT FROM skgen_advance('digits', 0, 8100);
+SELECT mends('nearly_full digits.a', 'and one that is running out of them');
+ALTER TABLE digits ADD e four_digits DEFAULT skgen_next('digits', 0);
+SELECT finds('nearly_full digits.e', 'also under a domain, and with a scale');
+DROP TABLE digits;
+
+CREATE TABLE split (id serial, k integer) PARTITION BY LIST (k);
+CREATE TABLE split_1 PARTITION OF split DEFAULT PARTITION BY HASH (id);
+SELECT FROM setval('split_id_seq', 2000000000);
+SELECT FROM skgen_adopt('split');
+SELECT gives(remedy, '-- A partition key cannot change its type. Copy the rows into a table with a bigint.',
+    'no statement widens a partition key') FROM skgen_check();
+DROP TABLE split;
+
 SELECT FROM skgen_create('bits', key_bits => 15, initial_value => 30000);
 CREATE TABLE bits (id smallint DEFAULT skgen_next('bits'));
 SELECT mends('nearly_full bits.id', 'key_bits, though this run has drawn nothing');

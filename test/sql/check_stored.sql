@@ -36,6 +36,13 @@ SELECT mends('behind "Plain".the id, stray_key "Plain".the id, stray_key "Plain"
 SELECT cmp_ok(max(percent_used), '<', 1.0, 'those remedies use no partition up') FROM skgen_partitions;
 DROP TABLE "Plain";
 
+CREATE TABLE deferred (id serial PRIMARY KEY, up integer REFERENCES deferred INITIALLY DEFERRED);
+SELECT FROM skgen_adopt('deferred');
+INSERT INTO deferred VALUES (5000, 5000);
+SELECT finds('', 'a key that moves its partition at the commit');
+SET CONSTRAINTS ALL IMMEDIATE;
+DROP TABLE deferred;
+
 INSERT INTO adopted VALUES (2147483647);
 SELECT mends('stray_key adopted.id', 'a sentinel in an adopted column');
 SELECT gives(array(SELECT id FROM adopted ORDER BY id), '{1,500,501}', 'its row has an ordinary key now');

@@ -120,6 +120,15 @@ is( $subscriber->sql(
 	"public.late_id_seq\nt",
 	'a subscriber that adopts later goes on with the same keyspace');
 
+# The same migration seeds a table on each side, the subscriber's further.
+my $seed = "CREATE TABLE seeded (id serial PRIMARY KEY); SELECT skgen_adopt('seeded');
+	INSERT INTO seeded SELECT FROM generate_series(1, %d); TRUNCATE seeded";
+$subscriber->sql(sprintf $seed, 5000);
+$publisher->sql(sprintf $seed, 3);
+$subscriber->catch_up_with($publisher);
+is($subscriber->sql('INSERT INTO seeded DEFAULT VALUES RETURNING id'),
+	5001, 'an adopted keyspace that was drawn from gives way, and repeats no key');
+
 SKIP:
 {
 	skip 'pglogical is not installed', 3 if !$has_pglogical;

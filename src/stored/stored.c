@@ -44,6 +44,7 @@ static void
 probe_columns(const Keyspace *keyspace, Claim *claim)
 {
 	int64 below = claim->range.first_key - 1;
+	RunKey run;
 	List *columns;
 	ListCell *cell;
 
@@ -51,6 +52,7 @@ probe_columns(const Keyspace *keyspace, Claim *claim)
 		(was_reset(keyspace) && counter_used(claim->counter) == 0))
 		return;
 
+	run = claims_run_key(keyspace->run_id);
 	columns = key_columns_to_probe(keyspace);
 	foreach (cell, columns)
 	{
@@ -58,10 +60,22 @@ probe_columns(const Keyspace *keyspace, Claim *claim)
 		int64 before_tail = tail_of(claim->range, type_ceiling(column->type)).after;
 		int64 used = counter_used(claim->counter);
 		int64 highest = below + before_tail;
+		int64 fenced_from;
+		int64 fenced_to;
 
-		if (used < before_tail &&
-			key_scan_highest(column, below + used, &highest, NULL))
-			counter_raise_used(claim->counter, highest - below);
+		if (used >= before_tail ||
+			!key_scan_highest(column, below + used, &highest, NULL))
+			continue;
+
+		/* That row may yet be rejected.  If not, its key check moves the partition. */
+		if (column->check != KEY_CHECK_NONE &&
+			fence_find(&run, claim->partition, &fenced_from, &fenced_to) &&
+			fenced_from <= highest - below && highest - below <= fenced_to)
+		{
+			highest = below + (fenced_from - 1);
+			key_scan_highest(column, below + used, &highest, NULL);
+		}
+		counter_raise_used(claim->counter, highest - below);
 	}
 	list_free_deep(columns);
 }

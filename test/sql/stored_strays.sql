@@ -84,4 +84,11 @@ END $$;
 SELECT gives((sum(repeats), min(strays) > 1, min(highest) > 32750), '(0,t,t)', 'no stored key is drawn, and keys last to the end')
 FROM generate_series(1, 20) AS seed, fill_at_random(seed);
 
+-- A partition's first draw probes the index, which has the row by then.
+CREATE TABLE unused (id serial PRIMARY KEY, up integer REFERENCES unused);
+SELECT FROM skgen_adopt('unused');
+SELECT throws_ok('INSERT INTO unused VALUES (2000000000, -1), (DEFAULT, NULL)', '23503', NULL,
+    'a row is rejected after the first draw');
+INSERT INTO unused DEFAULT VALUES RETURNING ok(id < 1000, 'and has not moved the partition');
+
 \i test/end.psql

@@ -184,8 +184,9 @@ skgen_pass_range(PG_FUNCTION_ARGS)
 }
 
 /*
- * Takes a keyspace and a type.  Waits for open drawers, and returns the highest
- * key that they may have drawn for such a column; null if the keyspace is missing.
+ * Takes a keyspace and a type.  Waits for transactions that drew, and returns the
+ * highest key that they may have drawn for such a column; null if the keyspace is
+ * missing.
  */
 Datum
 skgen_last_drawn(PG_FUNCTION_ARGS)

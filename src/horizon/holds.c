@@ -3,7 +3,7 @@
  *		Finds the lowest key, in each partition, that may belong to a
  *		transaction which a snapshot does not see as ended.
  *
- * A drawer writes its note and then raises the counter.  A reader goes the
+ * A writer stores its note and then raises the counter.  A reader goes the
  * other way: it reads the counter, and then the notes.  So it has the note of
  * every transaction with a key below what it read.  One that is being prepared
  * stores its notes in a table before they lapse in the ledger, and the table is

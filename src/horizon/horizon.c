@@ -2,7 +2,7 @@
  * horizon.c
  *		skgen_horizon().
  *
- * The horizon of one snapshot can rise from call to call, as when a drawer that
+ * The horizon of one snapshot can rise from call to call, as when a writer that
  * has no xid ends.  A statement that filtered its rows by one answer and
  * returned another would skip rows.  So each answer is remembered for as long as
  * the snapshot is in use.
@@ -61,7 +61,7 @@ static dlist_head call_sites = DLIST_STATIC_INIT(call_sites);
 static List *memos; /* of this transaction, the last one used first */
 
 /*
- * Two statements can have equal snapshots though a drawer with no xid has ended
+ * Two statements can have equal snapshots though a writer with no xid has ended
  * between them, and the second must learn of it, or a function that waits for the
  * horizon would loop for ever.  Each statement has its own copy of the snapshot,
  * which its cursor and its stable functions share.  So number the copy, in a field
@@ -248,7 +248,7 @@ call_site_of(FmgrInfo *flinfo)
 
 /*
  * This takes no lock on the keyspace, or it would queue behind a change that is
- * waiting for a drawer.  A run that ends after the snapshot leaves a note.
+ * waiting for a writer.  A run that ends after the snapshot leaves a note.
  */
 static const Keyspace *
 open_keyspace(KeyspaceHandle *handle, FunctionCallInfo fcinfo)

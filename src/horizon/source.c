@@ -1,6 +1,6 @@
 /*
  * source.c
- *		Refuses a horizon where the ledger has not heard of every drawer.
+ *		Refuses a horizon where the ledger has not heard of every draw.
  *
  * A standby or a subscriber has the offsets, but knows nothing of the open
  * transactions whose keys lie below them.

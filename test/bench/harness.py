@@ -6,9 +6,10 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from itertools import count
+from pathlib import Path
 from typing import IO, Protocol
 
 DATABASE = "skgen_bench"
@@ -98,6 +99,25 @@ class Together:
         return end - start
 
 
+@contextmanager
+def on_one_core() -> Iterator[None]:
+    """For new clients and their backends.
+
+    A lone client takes twice as long when its backend sleeps on another core, and which
+    contender the kernel does that to is chance.
+    """
+    pid_file = Path(os.environ["PGDATA"], "postmaster.pid")
+    processes = [os.getpid(), int(pid_file.read_text().split()[0])]
+    cores = os.sched_getaffinity(0)
+    try:
+        for process in processes:
+            os.sched_setaffinity(process, {max(cores)})
+        yield
+    finally:
+        for process in processes:
+            os.sched_setaffinity(process, cores)
+
+
 @dataclass(frozen=True)
 class Pgbench:
     """A prepared statement run {n} times in all, each in a transaction of its own."""
@@ -109,7 +129,8 @@ class Pgbench:
 
     def seconds(self, session: Session, size: int) -> float:
         session.run(self.before)
-        with tempfile.NamedTemporaryFile("w") as script:
+        placed = on_one_core() if self.clients == 1 else nullcontext()
+        with placed, tempfile.NamedTemporaryFile("w") as script:
             script.write(self.sql)
             script.flush()
             options = [f"--file={script.name}", f"--transactions={size // self.clients}"]

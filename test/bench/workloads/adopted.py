@@ -13,6 +13,7 @@ COUNTED = (5_000, 15_000)
 SERIES = "generate_series(1, {n}) AS g"
 ROWS_FILE = os.environ.get("PGDATA", "") + "/amounts.tsv"
 TABLES = {SUBJECT: "ours", SERIAL: "plain", CACHED: "cached"}
+ASYNCHRONOUS = "ALTER DATABASE skgen_bench SET synchronous_commit = off"
 
 
 def tables(key: str = "") -> str:
@@ -22,7 +23,6 @@ def tables(key: str = "") -> str:
         CREATE TABLE cached (id bigserial {key}, amount int);
         ALTER SEQUENCE cached_id_seq CACHE 1000;
         SELECT skgen_adopt('ours');
-        ALTER DATABASE skgen_bench SET synchronous_commit = off
     """
 
 
@@ -90,13 +90,18 @@ def workloads(_version: int) -> Iterator[Workload]:
     yield Workload("COPY, adopted", LOADS, tables(), {**copies()}, {SERIAL: 1.7, CACHED: 1.1})
     yield Workload("COPY, adopted, keys supplied", LOADS[1:], tables(), {**imports()})
     name = "Single-row INSERT, adopted"
-    yield Workload(name, (3_000,), keyed, {**single_rows()}, {SERIAL: LEVEL})
-    yield Workload("Single-row UPDATE, adopted", (3_000,), keyed, {**updates()})
+    yield Workload(name, (1_000, 4_000), keyed, {**single_rows()}, {SERIAL: LEVEL})
+
+    # With no wait for the disk, all that is left is the work itself.
+    keyed += ASYNCHRONOUS
+    yield Workload(f"{name}, asynchronous commit", (20_000,), keyed, {**single_rows()})
+    name = "Single-row UPDATE, adopted, asynchronous commit"
+    yield Workload(name, (20_000,), keyed, {**updates()})
     yield from moves()
 
 
 def budgets() -> Iterator[Budget]:
-    keyed = tables("PRIMARY KEY")
+    keyed = tables("PRIMARY KEY") + ASYNCHRONOUS
     yield Budget("INSERT ... SELECT, adopted", COUNTED, tables(), inserts(), CACHED, -650)
     yield Budget("COPY, adopted", COUNTED, tables(), copies(), CACHED, -550)
     yield Budget("COPY, adopted, keys supplied", COUNTED, tables(), imports(), SERIAL, 500)

@@ -89,7 +89,8 @@ def keys() -> Iterator[Workload]:
     yield Workload("COPY, attached by partition_from", LOADS, setup, {**copies()}, {IDLE: LEVEL})
 
     setup += "ALTER DATABASE skgen_bench SET synchronous_commit = off"
-    yield Workload("Single-row INSERT, attached", (3_000,), setup, {**single_rows()})
+    name = "Single-row INSERT, attached, asynchronous commit"
+    yield Workload(name, (20_000,), setup, {**single_rows()})
 
     setup, contenders = one_tenant()
     yield Workload("COPY, a tenant at a time", LOADS, setup, {**contenders}, {SERIAL: 1.2})

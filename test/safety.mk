@@ -12,7 +12,7 @@ clean-test-modules:
 # The tests that have a size, at full size.
 .PHONY: soak
 soak:
-	CRASH_ROUNDS=200 COMMITS=1000000 SCOPES=1000000 $(MAKE) clustercheck \
+	CRASH_ROUNDS=200 READING_ROUNDS=30 COMMITS=1000000 SCOPES=1000000 $(MAKE) clustercheck \
 		CLUSTER_TESTS='test/t/crash_load.pl test/t/catalog_offset_rows.pl test/t/series_load.pl test/t/reading_load.pl'
 
 # All tests, in a sandbox whose skgen is built with AddressSanitizer and UBSan.

@@ -1,5 +1,5 @@
 # Under load and through crashes, every committed row is read exactly once.
-# CRASH_ROUNDS sets the number of crashes.
+# READING_ROUNDS sets the number of crashes.  Each round judges all the rows so far.
 use strict;
 use warnings FATAL => 'all';
 
@@ -7,7 +7,7 @@ use Skgen::Readers;
 use Skgen::Server;
 use Test::More;
 
-my $rounds = $ENV{CRASH_ROUNDS} // 3;
+my $rounds = $ENV{READING_ROUNDS} // 3;
 my $server = Skgen::Server->launch('main');
 
 srand 1;

@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
 #include "access/table.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
@@ -107,13 +106,11 @@ ready_state(KeyFiller *filler)
 	return &filler->draw;
 }
 
-/* From the tuple, because the slot would take apart all the columns before it. */
 static pg_attribute_always_inline int64
 read_source(const KeyFiller *filler, const TriggerData *data)
 {
 	bool isnull;
-	Datum value = heap_getattr(data->tg_trigtuple, filler->source.number,
-							   RelationGetDescr(filler->table), &isnull);
+	Datum value = row_column(data->tg_trigslot, filler->source.number, &isnull);
 
 	if (unlikely(isnull))
 		ereport(
@@ -171,7 +168,7 @@ partition_of_values(KeyFiller *filler, TupleTableSlot *row)
 	foreach (cell, filler->attachment->sources)
 	{
 		bool isnull;
-		Datum value = slot_getattr(row, lfirst_int(cell), &isnull);
+		Datum value = row_column(row, lfirst_int(cell), &isnull);
 
 		hash = key_by_add(hash, &filler->hashers[foreach_current_index(cell)], value,
 						  isnull);

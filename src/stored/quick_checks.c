@@ -13,12 +13,12 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
 #include "access/sysattr.h"
 #include "executor/executor.h"
 #include "rewrite/rewriteHandler.h"
 #include "utils/rel.h"
 
+#include "columns/rows.h"
 #include "stored/note_key.h"
 #include "stored/quick_checks.h"
 
@@ -35,22 +35,11 @@ typedef struct LateCheck
 	int number;
 } LateCheck;
 
-/* After a trigger the row is a tuple, which the slot would take apart at length. */
-static inline Datum
-read_column(TupleTableSlot *row, AttrNumber column, bool *isnull)
-{
-	if (row->tts_nvalid < column && TTS_IS_BUFFERTUPLE(row) &&
-		((HeapTupleTableSlot *) row)->tuple != NULL)
-		return heap_getattr(((HeapTupleTableSlot *) row)->tuple, column,
-							row->tts_tupleDescriptor, isnull);
-	return slot_getattr(row, column, isnull);
-}
-
 static Datum
 evaluate_key_check(ExprState *state, ExprContext *context, bool *isnull)
 {
 	NoteSite *site = &((QuickCheck *) state)->site;
-	Datum value = read_column(context->ecxt_scantuple, site->column.number, isnull);
+	Datum value = row_column(context->ecxt_scantuple, site->column.number, isnull);
 
 	if (likely(!*isnull))
 		note_value(site, site->column.table, value);

@@ -70,4 +70,27 @@ SELECT FROM skgen_attach('mapped', 'id', 'one');
 SELECT is(array_agg(skgen_map('mapped', 'id', name)), '{5003,5004,5003}', 'one trigger serves several calls of skgen_map')
 FROM unnest('{a,b,a}'::text[]) AS name;
 
+-- The key that counts is the one that the last trigger leaves.
+SELECT FROM skgen_create('moved', minimum_value => 0);
+CREATE TABLE moved (id bigint PRIMARY KEY, step int);
+SELECT FROM skgen_attach('moved', 'id', 'moved');
+CREATE FUNCTION move_key() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.id := NEW.id + NEW.step; RETURN NEW; END';
+CREATE TRIGGER "~then" BEFORE INSERT ON moved FOR EACH ROW EXECUTE FUNCTION move_key();
+INSERT INTO moved (step) VALUES (100);
+COPY moved (step) FROM stdin;
+0
+100
+\.
+INSERT INTO moved (step) VALUES (0);
+SELECT is(array_agg(id ORDER BY id), '{101,102,203,204}', 'the keyspace moves past a key that a later trigger changes') FROM moved;
+
+-- A row that is copied whole can end before a column that was added since.
+CREATE TABLE short (id bigint, code int);
+INSERT INTO short VALUES (NULL, 7);
+ALTER TABLE short ADD late int;
+CREATE TABLE hashed (LIKE short);
+SELECT FROM skgen_attach('hashed', 'id', 'k', key_by => '{code,late}');
+INSERT INTO hashed TABLE short;
+SELECT is(id / 5000, skgen_key_by('k', 7, NULL::int), 'a column that the row lacks is hashed as null') FROM hashed;
+
 \i test/end.psql

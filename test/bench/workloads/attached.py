@@ -132,10 +132,10 @@ def workloads(_version: int) -> Iterator[Workload]:
 
 
 def budgets() -> Iterator[Budget]:
-    for strategy, most in (("partition_from", 700), ("round-robin", 700), ("key_by", 1400)):
+    for strategy, most in (("partition_from", 550), ("round-robin", 550), ("key_by", 1000)):
         name = f"INSERT ... SELECT, attached by {strategy}"
         yield Budget(name, COUNTED, tables(strategy), inserts(), IDLE, most)
 
     setup = tables("partition_from")
-    yield Budget("COPY, attached by partition_from", COUNTED, setup, copies(), IDLE, 750)
+    yield Budget("COPY, attached by partition_from", COUNTED, setup, copies(), IDLE, 520)
     yield Budget("Single-row INSERT, attached", (200, 600), setup, single_rows(), IDLE, 17_000)

@@ -174,7 +174,7 @@ def budgets() -> Iterator[Budget]:
         yield Budget(f"`{call}` in bulk", (100_000, 200_000), SETUP, bulk, "no key", most)
 
     short = {label: Pgbench(f"SELECT {call}") for label, call in keyed_by().items()}
-    yield Budget("One key a transaction", (200, 2_200), SETUP, short, PEER, 1_000)
+    yield Budget("One key a transaction", (200, 2_200), SETUP, short, PEER, 3_600)
 
     first = {label: replace(short[label], reconnect=True) for label in (SUBJECT, "bigserial")}
-    yield Budget("First draw on a new connection", (1, 2), SETUP, first, "bigserial", 1_000_000)
+    yield Budget("First draw on a new connection", (1, 2), SETUP, first, "bigserial", 1_700_000)

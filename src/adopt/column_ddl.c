@@ -27,6 +27,7 @@
 #include "adopt/column_ddl.h"
 #include "adopt/own_keyspace.h"
 #include "catalog/declaration.h"
+#include "catalog/system_rows.h"
 #include "catalog/tables.h"
 #include "draw/local_partitions.h"
 #include "stored/sync.h"

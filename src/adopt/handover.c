@@ -12,6 +12,7 @@
 #include "utils/lsyscache.h"
 
 #include "adopt/carried_settings.h"
+#include "catalog/system_rows.h"
 #include "citus/citus.h"
 #include "columns/lookup.h"
 #include "draw/progress.h"

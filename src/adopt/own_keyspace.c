@@ -22,6 +22,7 @@
 #include "adopt/own_keyspace.h"
 #include "catalog/declaration.h"
 #include "catalog/handle.h"
+#include "catalog/system_rows.h"
 #include "draw/lifecycle.h"
 #include "draw/progress.h"
 

@@ -15,6 +15,7 @@
 #include "attach/parent.h"
 #include "attach/reach.h"
 #include "attach/routing.h"
+#include "catalog/system_rows.h"
 #include "citus/citus.h"
 #include "columns/attachment.h"
 #include "columns/integer_column.h"

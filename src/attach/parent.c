@@ -22,6 +22,7 @@
 #include "attach/parent.h"
 #include "attach/parent_keys.h"
 #include "catalog/history.h"
+#include "catalog/system_rows.h"
 #include "columns/column_values.h"
 #include "columns/integer_column.h"
 #include "columns/kept_plans.h"

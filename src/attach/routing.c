@@ -16,6 +16,7 @@
 
 #include "attach/ordered_batch.h"
 #include "attach/routing.h"
+#include "catalog/system_rows.h"
 #include "catalog/tables.h"
 #include "columns/attachment.h"
 #include "compat.h"

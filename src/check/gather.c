@@ -23,6 +23,7 @@
 #include "utils/syscache.h"
 
 #include "catalog/rights.h"
+#include "catalog/system_rows.h"
 #include "check/subject.h"
 #include "columns/defaults.h"
 #include "integers.h"

@@ -16,6 +16,7 @@
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
+#include "catalog/system_rows.h"
 #include "citus/helpers.h"
 #include "draw/node.h"
 
@@ -23,18 +24,9 @@
 Oid
 helper_superuser(void)
 {
-	Oid table = get_relname_relid("pg_dist_node", PG_CATALOG_NAMESPACE);
-	HeapTuple row;
-	Oid owner;
-
 	if (this_node().role == NODE_WITHOUT_CITUS)
 		return BOOTSTRAP_SUPERUSERID;
-	row = SearchSysCache1(RELOID, ObjectIdGetDatum(table));
-	if (!HeapTupleIsValid(row))
-		elog(ERROR, "cache lookup failed for relation %u", table);
-	owner = ((Form_pg_class) GETSTRUCT(row))->relowner;
-	ReleaseSysCache(row);
-	return owner;
+	return table_owner(get_relname_relid("pg_dist_node", PG_CATALOG_NAMESPACE));
 }
 
 /* Change a setting until the caller's GUC nest level ends. */

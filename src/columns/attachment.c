@@ -367,19 +367,6 @@ attachment_root(const Attachment *attachment)
 	return table;
 }
 
-Oid
-table_owner(Oid table)
-{
-	HeapTuple row = SearchSysCache1(RELOID, ObjectIdGetDatum(table));
-	Oid owner;
-
-	if (!HeapTupleIsValid(row))
-		elog(ERROR, "cache lookup failed for relation %u", table);
-	owner = ((Form_pg_class) GETSTRUCT(row))->relowner;
-	ReleaseSysCache(row);
-	return owner;
-}
-
 static NullableDatum
 text_or_null(const char *string)
 {

@@ -39,6 +39,5 @@ extern List *attachment_list(Oid table);
 extern Attachment *attachment_from_arguments(FunctionCallInfo fcinfo,
 											 bool line_numbers);
 extern Oid attachment_root(const Attachment *attachment);
-extern Oid table_owner(Oid table);
 
 #endif /* SKGEN_ATTACHMENT_H */

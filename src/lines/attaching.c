@@ -15,6 +15,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
+#include "catalog/system_rows.h"
 #include "columns/lookup.h"
 #include "integers.h"
 #include "lines/series_lines.h"

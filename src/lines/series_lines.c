@@ -19,6 +19,7 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
+#include "catalog/system_rows.h"
 #include "lines/deleted_lines.h"
 #include "lines/line_witness.h"
 #include "lines/series_lines.h"

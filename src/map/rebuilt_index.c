@@ -24,7 +24,7 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
-#include "map/system_rows.h"
+#include "catalog/system_rows.h"
 #include "map/rebuilt_index.h"
 
 #define INDEX_FORM(tuple) ((Form_pg_index) GETSTRUCT((HeapTuple) (tuple)))

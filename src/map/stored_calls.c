@@ -29,8 +29,8 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
+#include "catalog/system_rows.h"
 #include "map/stored_calls.h"
-#include "map/system_rows.h"
 
 #define DEPEND_FORM(tuple) ((Form_pg_depend) GETSTRUCT((HeapTuple) (tuple)))
 

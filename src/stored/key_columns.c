@@ -32,6 +32,7 @@
 #include "utils/syscache.h"
 
 #include "catalog/rights.h"
+#include "catalog/system_rows.h"
 #include "columns/defaults.h"
 #include "relation_watch.h"
 #include "stored/key_columns.h"
@@ -65,21 +66,11 @@ static int changed_count;
 static List *
 catalog_rows(Oid catalog, Oid index, AttrNumber first_column, Oid first, Oid second)
 {
-	Relation relation = table_open(catalog, AccessShareLock);
-	List *rows = NIL;
 	ScanKeyData keys[2];
-	SysScanDesc scan;
-	HeapTuple row;
 
 	ScanKeyInit(&keys[0], first_column, BTEqualStrategyNumber, F_OIDEQ, first);
 	ScanKeyInit(&keys[1], first_column + 1, BTEqualStrategyNumber, F_OIDEQ, second);
-	scan = systable_beginscan(relation, index, true, NULL, OidIsValid(second) ? 2 : 1,
-							  keys);
-	while (HeapTupleIsValid(row = systable_getnext(scan)))
-		rows = lappend(rows, heap_copytuple(row));
-	systable_endscan(scan);
-	table_close(relation, AccessShareLock);
-	return rows;
+	return system_rows_where(catalog, index, OidIsValid(second) ? 2 : 1, keys, NULL);
 }
 
 /* Copies of the rows of pg_depend that refer to an object. */
@@ -497,19 +488,6 @@ table_parents(Oid table)
 			parents,
 			((Form_pg_inherits) GETSTRUCT((HeapTuple) lfirst(cell)))->inhparent);
 	return parents;
-}
-
-Oid
-table_owner_if_exists(Oid table)
-{
-	HeapTuple row = SearchSysCache1(RELOID, ObjectIdGetDatum(table));
-	Oid owner;
-
-	if (!HeapTupleIsValid(row))
-		return InvalidOid;
-	owner = ((Form_pg_class) GETSTRUCT(row))->relowner;
-	ReleaseSysCache(row);
-	return owner;
 }
 
 /*

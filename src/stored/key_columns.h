@@ -41,7 +41,6 @@ extern List *keyspaces_named_by_default(Oid default_id);
 extern List *dependents_of(Oid catalog, Oid object);
 extern List *tables_using_domain(Oid domain);
 extern List *table_parents(Oid table);
-extern Oid table_owner_if_exists(Oid table);
 extern bool key_column_owner_may_draw(const KeyColumn *column,
 									  const Keyspace *keyspace);
 

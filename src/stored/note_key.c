@@ -11,6 +11,7 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 
+#include "catalog/system_rows.h"
 #include "citus/citus.h"
 #include "columns/defaults.h"
 #include "stored/far_keys.h"

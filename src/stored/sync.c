@@ -18,6 +18,7 @@
 #include "utils/plancache.h"
 #include "utils/snapmgr.h"
 
+#include "catalog/system_rows.h"
 #include "catalog/tables.h"
 #include "citus/after_alter.h"
 #include "citus/citus.h"

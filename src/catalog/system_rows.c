@@ -1,6 +1,6 @@
 /*
  * system_rows.c
- *		Reads rows of a system catalog without its cache.
+ *		Reads rows of PostgreSQL's own catalogs.
  */
 #include "postgres.h"
 
@@ -8,9 +8,11 @@
 #include "access/htup_details.h"
 #include "access/stratnum.h"
 #include "access/table.h"
+#include "catalog/pg_class.h"
 #include "utils/fmgroids.h"
+#include "utils/syscache.h"
 
-#include "map/system_rows.h"
+#include "catalog/system_rows.h"
 
 /* Returns copies of the tuples.  With no snapshot, it takes the catalog snapshot. */
 List *
@@ -36,4 +38,27 @@ system_rows(Oid catalog, Oid index, AttrNumber column, Oid value, Snapshot snaps
 
 	ScanKeyInit(&key, column, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(value));
 	return system_rows_where(catalog, index, 1, &key, snapshot);
+}
+
+Oid
+table_owner_if_exists(Oid table)
+{
+	HeapTuple row = SearchSysCache1(RELOID, ObjectIdGetDatum(table));
+	Oid owner;
+
+	if (!HeapTupleIsValid(row))
+		return InvalidOid;
+	owner = ((Form_pg_class) GETSTRUCT(row))->relowner;
+	ReleaseSysCache(row);
+	return owner;
+}
+
+Oid
+table_owner(Oid table)
+{
+	Oid owner = table_owner_if_exists(table);
+
+	if (!OidIsValid(owner))
+		elog(ERROR, "cache lookup failed for relation %u", table);
+	return owner;
 }

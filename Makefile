@@ -14,6 +14,9 @@ PG_CPPFLAGS = -I$(SOURCE)/src
 PG_CFLAGS = -MMD -MP
 EXTRA_CLEAN = $(OBJS:.o=.d)
 
+# A draw makes many short calls.  The server binds every symbol as it loads us.
+PG_CFLAGS += -fno-plt -fno-semantic-interposition
+
 # Both scripts are the numbered files of sql/, joined in order.  A file named
 # *.install.sql or *.update.sql goes into one of them only.
 PREVIOUS_VERSION = 1.0.0

@@ -10,6 +10,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
+#include "attach/bypass.h"
 #include "attach/key_by.h"
 #include "attach/ordered_batch.h"
 #include "attach/parent.h"
@@ -108,12 +109,11 @@ ready_state(KeyFiller *filler)
 }
 
 static pg_attribute_always_inline int64
-read_source(const KeyFiller *filler, const TriggerData *data)
+read_source(const KeyFiller *filler, TupleTableSlot *row)
 {
-	bool isnull;
-	Datum value = row_column(data->tg_trigslot, filler->source.number, &isnull);
+	NullableDatum source = row_column(row, filler->source.number);
 
-	if (unlikely(isnull))
+	if (unlikely(source.isnull))
 		ereport(
 			ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
 			errmsg("column \"%s\" of table \"%s\" must not be null",
@@ -123,13 +123,13 @@ read_source(const KeyFiller *filler, const TriggerData *data)
 					  column_name_of(filler->table, filler->key.number)),
 			errhint("Supply a value for it, or the row's own key."),
 			errtablecol(filler->table, filler->source.number));
-	return integer_column_value(&filler->source, value);
+	return integer_column_value(&filler->source, source.value);
 }
 
 static pg_noinline int64
-partition_of_related_key(KeyFiller *filler, const TriggerData *data)
+partition_of_related_key(KeyFiller *filler, TupleTableSlot *row)
 {
-	int64 key = read_source(filler, data);
+	int64 key = read_source(filler, row);
 	int64 partition;
 
 	if (!related_keyspace_locate(&filler->related, filler->owner, key, &partition))
@@ -159,39 +159,30 @@ partition_of_parent(KeyFiller *filler, TupleTableSlot *row)
 							&ready_state(filler)->handle.keyspace->layout);
 }
 
-static pg_noinline int64
+static pg_attribute_always_inline int64
 partition_of_values(KeyFiller *filler, TupleTableSlot *row)
 {
-	const Keyspace *keyspace;
-	uint64 hash = 0;
-	ListCell *cell;
+	uint64 hash = key_by_row(filler->hashers, filler->attachment->sources, row);
+	const Keyspace *keyspace = ready_state(filler)->handle.keyspace;
 
-	foreach (cell, filler->attachment->sources)
-	{
-		bool isnull;
-		Datum value = row_column(row, lfirst_int(cell), &isnull);
-
-		hash = key_by_add(hash, &filler->hashers[foreach_current_index(cell)], value,
-						  isnull);
-	}
-	keyspace = ready_state(filler)->handle.keyspace;
-	keyspace_require_fixed(keyspace, "key_by");
+	if (unlikely(!layout_is_fixed(&keyspace->layout)))
+		keyspace_require_fixed(keyspace, "key_by");
 	return key_by_partition(&keyspace->layout, hash);
 }
 
 static pg_attribute_always_inline int64
-choose_partition(KeyFiller *filler, const TriggerData *data)
+choose_partition(KeyFiller *filler, TupleTableSlot *row)
 {
 	switch (filler->attachment->strategy)
 	{
 		case STRATEGY_PARTITION_FROM:
-			return read_source(filler, data);
+			return read_source(filler, row);
 		case STRATEGY_PARENT:
-			return partition_of_parent(filler, data->tg_trigslot);
+			return partition_of_parent(filler, row);
 		case STRATEGY_RELATED_KEY:
-			return partition_of_related_key(filler, data);
+			return partition_of_related_key(filler, row);
 		case STRATEGY_KEY_BY:
-			return partition_of_values(filler, data->tg_trigslot);
+			return partition_of_values(filler, row);
 		default:
 			return draw_turn(ready_state(filler));
 	}
@@ -214,12 +205,11 @@ refuse_partition(const KeyFiller *filler, int64 given, int64 expected)
 
 /* A partition that the row brings takes the place of a turn, but of nothing else. */
 static pg_attribute_always_inline int64
-draw_key(KeyFiller *filler, const TriggerData *data, bool has_partition,
-		 int64 *partition)
+draw_key(KeyFiller *filler, TupleTableSlot *row, bool has_partition, int64 *partition)
 {
 	if (filler->attachment->strategy != STRATEGY_ROUND_ROBIN)
 	{
-		int64 chosen = choose_partition(filler, data);
+		int64 chosen = choose_partition(filler, row);
 
 		if (has_partition && *partition != chosen)
 			refuse_partition(filler, *partition, chosen);
@@ -235,13 +225,13 @@ draw_key(KeyFiller *filler, const TriggerData *data, bool has_partition,
 
 /* The partition to store beside a supplied key. */
 static int64
-partition_of_supplied_key(KeyFiller *filler, const TriggerData *data, int64 key)
+partition_of_supplied_key(KeyFiller *filler, TupleTableSlot *row, int64 key)
 {
 	int64 partition;
 
 	if (related_keyspace_locate(&filler->own, filler->owner, key, &partition))
 		return partition;
-	return choose_partition(filler, data);
+	return choose_partition(filler, row);
 }
 
 /*
@@ -288,18 +278,31 @@ check_supplier(KeyFiller *filler, int64 key)
 		handle_open(&filler->supplier, keyspace->name, GetUserId(), RIGHT_DRAW, NoLock);
 }
 
-static pg_noinline HeapTuple
-fill_row(KeyFiller *filler, const TriggerData *data)
+/* What a row lacks: its key, its partition, both or neither. */
+typedef struct Missing
 {
-	TupleTableSlot *row = data->tg_trigslot;
+	int count;
+	AttrNumber columns[2];
+	Datum values[2];
+} Missing;
+
+static void
+add_value(Missing *missing, KeyFiller *filler, IntegerColumn *column, int64 value)
+{
+	missing->columns[missing->count] = column->number;
+	missing->values[missing->count++] =
+		integer_column_datum(column, filler->table, value);
+}
+
+static pg_noinline Missing
+choose_values(KeyFiller *filler, TupleTableSlot *row)
+{
 	bool stores_partition = filler->partition.number != InvalidAttrNumber;
 	int64 key = 0;
 	int64 partition = 0;
 	bool has_key, has_partition;
 	RoutedBy routed_by;
-	AttrNumber columns[2];
-	Datum values[2];
-	int count = 0;
+	Missing missing = {0};
 
 	has_key = integer_column_read(&filler->key, row, &key);
 	has_partition =
@@ -311,26 +314,68 @@ fill_row(KeyFiller *filler, const TriggerData *data)
 		if (has_partition)
 			check_routing(filler, routed_by);
 		else if (stores_partition)
-			partition = partition_of_supplied_key(filler, data, key);
+			partition = partition_of_supplied_key(filler, row, key);
 		check_supplier(filler, key);
 	}
 	else
 	{
-		key = draw_key(filler, data, has_partition, &partition);
-		draw_remember(&filler->draw, key);
-		columns[count] = filler->key.number;
-		values[count++] = integer_column_datum(&filler->key, filler->table, key);
+		key = draw_key(filler, row, has_partition, &partition);
+		add_value(&missing, filler, &filler->key, draw_remember(&filler->draw, key));
 	}
 
 	if (stores_partition && !has_partition)
-	{
-		columns[count] = filler->partition.number;
-		values[count++] =
-			integer_column_datum(&filler->partition, filler->table, partition);
-	}
+		add_value(&missing, filler, &filler->partition, partition);
+	return missing;
+}
 
-	return count == 0 ? data->tg_trigtuple
-					  : row_with_values(row, count, columns, values);
+/* The same for most rows: those that lack a key, and have no partition column. */
+static pg_attribute_always_inline Datum
+choose_key(KeyFiller *filler, TupleTableSlot *row)
+{
+	int64 partition = 0;
+	int64 key = draw_key(filler, row, false, &partition);
+
+	return integer_column_datum(&filler->key, filler->table,
+								draw_remember(&filler->draw, key));
+}
+
+static inline void
+set_value(TupleTableSlot *row, AttrNumber column, Datum value)
+{
+	row->tts_values[column - 1] = value;
+	row->tts_isnull[column - 1] = false;
+}
+
+static pg_noinline void
+fill_missing(KeyFiller *filler, TupleTableSlot *row)
+{
+	Missing missing = choose_values(filler, row);
+
+	for (int i = 0; i < missing.count; i++)
+		set_value(row, missing.columns[i], missing.values[i]);
+}
+
+static void
+fill_values(void *arg, TupleTableSlot *row)
+{
+	KeyFiller *filler = arg;
+
+	if (likely(row->tts_isnull[filler->key.number - 1] &&
+			   filler->partition.number == InvalidAttrNumber))
+		set_value(row, filler->key.number, choose_key(filler, row));
+	else
+		fill_missing(filler, row);
+}
+
+static pg_noinline HeapTuple
+rebuild_row(KeyFiller *filler, const TriggerData *data)
+{
+	Missing missing = choose_values(filler, data->tg_trigslot);
+
+	if (missing.count == 0)
+		return data->tg_trigtuple;
+	return row_with_values(data->tg_trigslot, missing.count, missing.columns,
+						   missing.values);
 }
 
 static pg_noinline KeyFiller *
@@ -342,6 +387,7 @@ start_filling(FunctionCallInfo fcinfo)
 		make_filler(data->tg_relation, attachment_being_fired(data, false));
 
 	MemoryContextSwitchTo(caller);
+	bypass_trigger(data, fill_values, filler);
 	return fcinfo->flinfo->fn_extra = filler;
 }
 
@@ -351,18 +397,13 @@ skgen_fill_key(PG_FUNCTION_ARGS)
 {
 	const TriggerData *data = (TriggerData *) fcinfo->context;
 	KeyFiller *filler = fcinfo->flinfo->fn_extra;
-	int64 partition = 0;
-	int64 key;
 
 	if (unlikely(filler == NULL))
 		filler = start_filling(fcinfo);
 	if (unlikely(!splice_open(&filler->key_splice, data)))
-		return PointerGetDatum(fill_row(filler, data));
+		return PointerGetDatum(rebuild_row(filler, data));
 
-	key = draw_key(filler, data, false, &partition);
-	draw_remember(&filler->draw, key);
-	splice_store(&filler->key_splice, data,
-				 integer_column_datum(&filler->key, filler->table, key));
+	splice_store(&filler->key_splice, data, choose_key(filler, data->tg_trigslot));
 	return PointerGetDatum(data->tg_trigtuple);
 }
 

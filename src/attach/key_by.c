@@ -30,6 +30,7 @@
 #include "attach/key_by.h"
 #include "attach/utf8_hash.h"
 #include "catalog/handle.h"
+#include "columns/rows.h"
 #include "compat.h"
 
 #define HASH_SEED UINT64CONST(0x736B67656E)
@@ -120,28 +121,57 @@ key_by_prepare(ValueHasher *hasher, Oid type, Oid collation)
 			errhint("Use the value as text."));
 
 	fmgr_info(function, &hasher->function);
-	hasher->collation = OidIsValid(collation) ? collation : DEFAULT_COLLATION_OID;
-	hasher->as_utf8 = utf8_hasher_for(type, hasher->collation);
+	if (!OidIsValid(collation))
+		collation = DEFAULT_COLLATION_OID;
+	hasher->as_utf8 = utf8_hasher_for(type, collation);
+
+	hasher->call = palloc(SizeForFunctionCallInfo(2));
+	InitFunctionCallInfoData(*hasher->call, &hasher->function, 2, collation, NULL,
+							 NULL);
+	hasher->call->args[0].isnull = false;
+	hasher->call->args[1] = (NullableDatum){UInt64GetDatum(HASH_SEED)};
 }
 
-static uint64
+static pg_attribute_always_inline uint64
 hash_value(ValueHasher *hasher, Datum value)
 {
-	if (hasher->to_text != NULL)
+	Datum hash;
+
+	if (unlikely(hasher->to_text != NULL))
 		value = DirectFunctionCall1(hasher->to_text, value);
-	if (hasher->as_utf8 != NULL)
+	if (unlikely(hasher->as_utf8 != NULL))
 		return utf8_hash(hasher->as_utf8, value, HASH_SEED);
-	return DatumGetUInt64(FunctionCall2Coll(&hasher->function, hasher->collation, value,
-											UInt64GetDatum(HASH_SEED)));
+
+	hasher->call->args[0].value = value;
+	hash = FunctionCallInvoke(hasher->call);
+	if (unlikely(hasher->call->isnull))
+		elog(ERROR, "function %u returned NULL", hasher->function.fn_oid);
+	return DatumGetUInt64(hash);
 }
 
 /* Folds one more value into a hash, which starts at 0.  Order matters. */
-uint64
-key_by_add(uint64 hash, ValueHasher *hasher, Datum value, bool isnull)
+static pg_attribute_always_inline uint64
+add_value(uint64 hash, ValueHasher *hasher, Datum value, bool isnull)
 {
-	hash ^= isnull ? HASH_OF_NULL : hash_value(hasher, value);
+	hash ^= unlikely(isnull) ? HASH_OF_NULL : hash_value(hasher, value);
 	hash *= UINT64CONST(0xD6E8FEB86659FD93);
 	return hash ^ (hash >> 32);
+}
+
+/* The hash of these columns, which have a hasher each. */
+uint64
+key_by_row(ValueHasher *hashers, const List *columns, TupleTableSlot *row)
+{
+	uint64 hash = 0;
+	ListCell *cell;
+
+	foreach (cell, columns)
+	{
+		NullableDatum column = row_column(row, lfirst_int(cell));
+
+		hash = add_value(hash, hashers++, column.value, column.isnull);
+	}
+	return hash;
 }
 
 /*
@@ -154,13 +184,19 @@ key_by_partition(const Layout *layout, uint64 hash)
 {
 	uint64 chosen = 0;
 
-	for (uint64 next = 0; next < layout->partitions;)
+	for (;;)
 	{
-		chosen = next;
+		uint64 dividend = (chosen + 1) << 31;
+		uint64 divisor;
+
 		hash = hash * UINT64CONST(2862933555777941757) + 1;
-		next = ((chosen + 1) << 31) / ((hash >> 33) + 1);
+		divisor = (hash >> 33) + 1;
+
+		/* Their quotient comes next.  This test need not wait for a division. */
+		if (dividend >= layout->partitions * divisor)
+			return layout->first_partition + chosen;
+		chosen = dividend / divisor;
 	}
-	return layout->first_partition + chosen;
 }
 
 /* Each argument keeps its own collation, as the columns of an attachment do. */
@@ -211,7 +247,7 @@ hash_elements(FunctionCallInfo fcinfo, ValueHasher *hasher)
 
 	elements = array_create_iterator(array, 0, NULL);
 	while (array_iterate(elements, &value, &isnull))
-		hash = key_by_add(hash, hasher, value, isnull);
+		hash = add_value(hash, hasher, value, isnull);
 	array_free_iterator(elements);
 	return hash;
 }
@@ -235,8 +271,8 @@ skgen_key_by(PG_FUNCTION_ARGS)
 		hash = hash_elements(fcinfo, &call->hashers[0]);
 	else
 		for (int i = 1; i < PG_NARGS(); i++)
-			hash = key_by_add(hash, &call->hashers[i - 1], PG_GETARG_DATUM(i),
-							  PG_ARGISNULL(i));
+			hash = add_value(hash, &call->hashers[i - 1], PG_GETARG_DATUM(i),
+							 PG_ARGISNULL(i));
 
 	PG_RETURN_INT64(key_by_partition(&keyspace->layout, hash));
 }

@@ -42,3 +42,19 @@ row_with_values(TupleTableSlot *row, int count, const AttrNumber *columns,
 	}
 	return heap_form_tuple(descriptor, all_values, all_nulls);
 }
+
+/* The slot would take apart all the columns before the one that is wanted. */
+NullableDatum
+row_column_unread(TupleTableSlot *row, AttrNumber column)
+{
+	HeapTuple tuple =
+		TTS_IS_BUFFERTUPLE(row) ? ((HeapTupleTableSlot *) row)->tuple : NULL;
+	NullableDatum result;
+
+	if (likely(tuple != NULL && column <= HeapTupleHeaderGetNatts(tuple->t_data)))
+		result.value =
+			fastgetattr(tuple, column, row->tts_tupleDescriptor, &result.isnull);
+	else
+		result.value = slot_getattr(row, column, &result.isnull);
+	return result;
+}

@@ -21,6 +21,7 @@
 #include "utils/plancache.h"
 
 #include "catalog/listeners.h"
+#include "executors.h"
 #include "planner/drawing_functions.h"
 #include "planner/early_plans.h"
 #include "planner/lateral.h"
@@ -88,20 +89,14 @@ has_lateral_item(const PlannedStmt *statement)
 	return false;
 }
 
-/*
- * PostgreSQL keeps no list of running executors, but each has a memory context in
- * which its EState is the first allocation.  "model" shows where that lies.
- */
+/* Visit the plans of the executors in a memory context and below it. */
 static void
-visit_executors(MemoryContext context, const EState *model, NodeVisitor visitor)
+visit_executors(MemoryContext context, NodeVisitor visitor)
 {
-	ptrdiff_t offset = (const char *) model - (const char *) model->es_query_cxt;
-	const EState *estate = (const EState *) ((const char *) context + offset);
+	const EState *estate = executor_owning(context);
 
 	check_stack_depth();
-	if (strcmp(context->name, model->es_query_cxt->name) == 0 &&
-		nodeTag(context) == nodeTag(model->es_query_cxt) && IsA(estate, EState) &&
-		estate->es_query_cxt == context && estate->es_plannedstmt != NULL &&
+	if (estate != NULL && estate->es_plannedstmt != NULL &&
 		has_lateral_item(estate->es_plannedstmt))
 	{
 		const PlannedStmt *statement = estate->es_plannedstmt;
@@ -113,18 +108,7 @@ visit_executors(MemoryContext context, const EState *model, NodeVisitor visitor)
 	}
 	for (MemoryContext child = context->firstchild; child != NULL;
 		 child = child->nextchild)
-		visit_executors(child, model, visitor);
-}
-
-static void
-visit_running_plans(NodeVisitor visitor)
-{
-	EState *model = CreateExecutorState();
-	MemoryContext caller = MemoryContextSwitchTo(model->es_query_cxt);
-
-	visit_executors(TopMemoryContext, model, visitor);
-	MemoryContextSwitchTo(caller);
-	FreeExecutorState(model);
+		visit_executors(child, visitor);
 }
 
 /*
@@ -326,8 +310,8 @@ on_drawing(const Keyspace *keyspace, struct Claim *claim)
 {
 	if (unchecked_transaction == GetCurrentTransactionStartTimestamp())
 	{
-		visit_running_plans(stop_memoizing);
-		visit_running_plans(refuse_shared_draw);
+		visit_executors(TopMemoryContext, stop_memoizing);
+		visit_executors(TopMemoryContext, refuse_shared_draw);
 	}
 	unchecked_transaction = 0;
 }
@@ -341,7 +325,7 @@ early_plans_init(void)
 		return;
 
 	ResetPlanCache();
-	visit_running_plans(stop_memoizing);
+	visit_executors(TopMemoryContext, stop_memoizing);
 	unchecked_transaction = GetCurrentTransactionStartTimestamp();
 	keyspace_listen(&listener);
 }

@@ -16,6 +16,7 @@
 #include "columns/defaults.h"
 #include "stored/far_keys.h"
 #include "stored/note_key.h"
+#include "stored/quick_checks.h"
 
 /* Such a role draws its keys, and could store any key there, so its own copy counts. */
 static bool
@@ -151,7 +152,7 @@ note_key(NoteSite *site, Oid table, int64 key)
 
 /* Its column has no type if the call is not that of a key check. */
 static pg_noinline NoteSite *
-make_site(FmgrInfo *function)
+make_site(FmgrInfo *function, Oid table)
 {
 	NoteSite *site = MemoryContextAllocZero(function->fn_mcxt, sizeof(NoteSite));
 	const FuncExpr *call = (FuncExpr *) function->fn_expr;
@@ -168,6 +169,8 @@ make_site(FmgrInfo *function)
 		site->column.type = type_holds_keys(type) ? type : InvalidOid;
 		strlcpy(site->column.keyspace, name, NAMEDATALEN);
 	}
+	if (OidIsValid(site->column.type))
+		quick_checks_take_over(site, function->fn_expr, table);
 	return function->fn_extra = site;
 }
 
@@ -179,7 +182,7 @@ skgen_note_key(PG_FUNCTION_ARGS)
 	NoteSite *site = fcinfo->flinfo->fn_extra;
 
 	if (unlikely(site == NULL))
-		site = make_site(fcinfo->flinfo);
+		site = make_site(fcinfo->flinfo, PG_GETARG_OID(2));
 	if (likely(OidIsValid(site->column.type)))
 		note_value(site, PG_GETARG_OID(2), PG_GETARG_DATUM(1));
 	PG_RETURN_BOOL(true);

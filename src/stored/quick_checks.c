@@ -8,8 +8,10 @@
  * whose evaluator notes the key directly, and for each other constraint one that
  * compiles the real thing when it is first called.
  *
- * This is only a short cut.  COPY, logical replication and a partition that a row
- * is routed to run the constraint as it is written.
+ * No hook reaches COPY, a partition that a row is routed to, or the statement that
+ * loads the library.  Those compile the check, and its first call swaps the evaluator.
+ *
+ * This is only a short cut.  Logical replication runs the constraint as written.
  */
 #include "postgres.h"
 
@@ -19,7 +21,7 @@
 #include "utils/rel.h"
 
 #include "columns/rows.h"
-#include "stored/note_key.h"
+#include "executors.h"
 #include "stored/quick_checks.h"
 
 typedef struct QuickCheck
@@ -38,11 +40,12 @@ typedef struct LateCheck
 static Datum
 evaluate_key_check(ExprState *state, ExprContext *context, bool *isnull)
 {
-	NoteSite *site = &((QuickCheck *) state)->site;
-	Datum value = row_column(context->ecxt_scantuple, site->column.number, isnull);
+	NoteSite *site = state->evalfunc_private;
+	NullableDatum key = row_column(context->ecxt_scantuple, site->column.number);
 
-	if (likely(!*isnull))
-		note_value(site, site->column.table, value);
+	*isnull = false;
+	if (likely(!key.isnull))
+		note_value(site, site->column.table, key.value);
 	return BoolGetDatum(true);
 }
 
@@ -117,7 +120,9 @@ state_for(const QueryDesc *query, ResultRelInfo *target, int number,
 		return NULL;
 
 	quick = palloc(sizeof(QuickCheck));
-	*quick = (QuickCheck){{.type = T_ExprState, .evalfunc = evaluate_key_check},
+	*quick = (QuickCheck){{.type = T_ExprState,
+						   .evalfunc = evaluate_key_check,
+						   .evalfunc_private = &quick->site},
 						  {.column = *column, .statement = CurrentMemoryContext}};
 	return &quick->state;
 }
@@ -163,5 +168,37 @@ quick_checks_install(const QueryDesc *query)
 			target->ri_CheckConstraintExprs == NULL &&
 			may_have_key_check(RelationGetDescr(table)->constr))
 			install_for(query, target);
+	}
+}
+
+static bool
+is_state_of(const ExprState *state, const Node *call)
+{
+	const BooleanTest *test = state != NULL ? (BooleanTest *) state->expr : NULL;
+
+	return test != NULL && IsA(test, BooleanTest) &&
+		   test->booltesttype == IS_NOT_FALSE && (Node *) test->arg == call;
+}
+
+/* Call from a key check's function, as the executor runs it for a table's first row. */
+void
+quick_checks_take_over(NoteSite *site, const Node *call, Oid table)
+{
+	EState *estate;
+	ResultRelInfo *target = executor_new_target(table, &estate);
+
+	if (target == NULL || target->ri_CheckConstraintExprs == NULL)
+		return;
+	for (int i = 0; i < RelationGetDescr(target->ri_RelationDesc)->constr->num_check;
+		 i++)
+	{
+		ExprState *state = target->ri_CheckConstraintExprs[i];
+
+		if (is_state_of(state, call))
+		{
+			site->column.table = table;
+			state->evalfunc = evaluate_key_check;
+			state->evalfunc_private = site;
+		}
 	}
 }

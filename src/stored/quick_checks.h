@@ -7,6 +7,9 @@
 
 #include "executor/execdesc.h"
 
+#include "stored/note_key.h"
+
 extern void quick_checks_install(const QueryDesc *query);
+extern void quick_checks_take_over(NoteSite *site, const Node *call, Oid table);
 
 #endif /* SKGEN_QUICK_CHECKS_H */

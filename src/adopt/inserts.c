@@ -155,12 +155,6 @@ inserts_target_tables(void)
 	return tables;
 }
 
-static void
-on_transaction_event(XactEvent event, void *arg)
-{
-	draw_last.keyspace = NULL;
-}
-
 void
 inserts_init(void)
 {
@@ -171,5 +165,4 @@ inserts_init(void)
 	ExecutorFinish_hook = finish_statement;
 	next_end_hook = ExecutorEnd_hook;
 	ExecutorEnd_hook = end_statement;
-	RegisterXactCallback(on_transaction_event, NULL);
 }

@@ -31,8 +31,8 @@ static bool is_wanted;
 static Oid owed_to; /* the sequence, while it has yet to get the key */
 static int64 owed_key;
 
-/* Until its end, there may be calls that were prepared before we were loaded. */
-static bool in_first_transaction = true;
+/* When it began.  It may have calls that were prepared before we were loaded. */
+static TimestampTz loading_transaction;
 
 static object_access_hook_type next_access_hook;
 
@@ -67,7 +67,9 @@ lastval_set(int64 key)
 	Oid relid = catalog_relid(&sequence);
 
 	nextval_internal(relid, false);
-	owed_to = is_wanted || in_first_transaction ? InvalidOid : relid;
+	owed_to = is_wanted || loading_transaction == GetCurrentTransactionStartTimestamp()
+				  ? InvalidOid
+				  : relid;
 	owed_key = key;
 	if (!OidIsValid(owed_to))
 		store_key(relid, key);
@@ -92,17 +94,10 @@ on_object_access(ObjectAccessType access, Oid catalog, Oid object, int part, voi
 	}
 }
 
-static void
-on_transaction_event(XactEvent event, void *arg)
-{
-	if (event != XACT_EVENT_PRE_COMMIT && event != XACT_EVENT_PRE_PREPARE)
-		in_first_transaction = false;
-}
-
 void
 lastval_init(void)
 {
 	next_access_hook = object_access_hook;
 	object_access_hook = on_object_access;
-	RegisterXactCallback(on_transaction_event, NULL);
+	loading_transaction = GetCurrentTransactionStartTimestamp();
 }

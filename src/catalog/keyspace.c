@@ -44,6 +44,7 @@ static bool cache_has_garbage;
 
 /* By a hash of the name.  This spares most transactions two system cache look-ups. */
 static CacheEntry *recently_found[64];
+static CacheEntry **last_found = recently_found;
 
 static void
 on_relcache_invalidation(Datum arg, Oid relid)
@@ -138,23 +139,37 @@ find_declared(const char *name, Oid declaration)
 	return entry;
 }
 
+static inline bool
+is_current_for(const CacheEntry *entry, const char *name)
+{
+	return entry != NULL && is_current(entry) &&
+		   strcmp(entry->keyspace->name, name) == 0;
+}
+
+static pg_noinline const Keyspace *
+find_another(const char *name)
+{
+	uint32 hash = hash_bytes((const unsigned char *) name, (int) strlen(name));
+	CacheEntry **recent = &recently_found[hash % lengthof(recently_found)];
+
+	if (!is_current_for(*recent, name))
+	{
+		Oid declaration = declaration_find(name);
+
+		if (!OidIsValid(declaration))
+			return NULL;
+		*recent = find_declared(name, declaration);
+	}
+	last_found = recent;
+	return (*recent)->keyspace;
+}
+
 /* The keyspace of that name, or NULL.  Without a lock on it, it may be outdated. */
 const Keyspace *
 keyspace_find(const char *name)
 {
-	uint32 hash = hash_bytes((const unsigned char *) name, (int) strlen(name));
-	CacheEntry **recent = &recently_found[hash % lengthof(recently_found)];
-	Oid declaration;
-
-	if (*recent != NULL && is_current(*recent) &&
-		strcmp((*recent)->keyspace->name, name) == 0)
-		return (*recent)->keyspace;
-
-	declaration = declaration_find(name);
-	if (!OidIsValid(declaration))
-		return NULL;
-	*recent = find_declared(name, declaration);
-	return (*recent)->keyspace;
+	return is_current_for(*last_found, name) ? (*last_found)->keyspace
+											 : find_another(name);
 }
 
 static int

@@ -18,6 +18,7 @@
 #include "utils/syscache.h"
 
 #include "counters/counters.h"
+#include "counters/parking.h"
 #include "counters/shared_area.h"
 
 #define NO_SERIAL 0
@@ -222,7 +223,29 @@ counters_unpin(pg_atomic_uint32 *pins)
 	pg_atomic_fetch_sub_u32(pins, 1);
 }
 
-/* A pinned run is in use, so its database cannot have been dropped. */
+/* The counter, under the table's lock, or NULL if it is not in memory. */
+static Counter *
+lock_counter(uint32 serial, int64 partition)
+{
+	Counter key = {.partition = partition, .run_serial = serial};
+
+	return dshash_find(counters, &key, false);
+}
+
+/* Finds both entries first, so that an error leaves both pins as they were. */
+static void
+unpin_parked(const RunKey *key, int64 partition)
+{
+	SharedRun *run = dshash_find(runs, key, false);
+	Counter *counter = lock_counter(run->serial, partition);
+
+	counters_unpin(&counter->pins);
+	counters_unpin(&run->pins);
+	dshash_release_lock(counters, counter);
+	dshash_release_lock(runs, run);
+}
+
+/* A run is pinned only by live backends, so its database cannot have been dropped. */
 static bool
 is_left_over(SharedRun *run)
 {
@@ -264,6 +287,7 @@ evict(bool all)
 	Counter *counter;
 	int64 kept = 0;
 
+	parking_clear(unpin_parked);
 	dshash_seq_init(&scan, counters, true);
 	while ((counter = dshash_seq_next(&scan)) != NULL)
 		if (is_idle(&counter->pins) &&
@@ -392,12 +416,15 @@ counters_forget(List *run_keys)
 	uint32 orphans = 0;
 	ListCell *cell;
 
+	if (run_keys == NIL)
+		return;
+
+	attach();
+	parking_clear(unpin_parked);
 	foreach (cell, run_keys)
 	{
-		SharedRun *run;
+		SharedRun *run = dshash_find(runs, lfirst(cell), true);
 
-		attach();
-		run = dshash_find(runs, lfirst(cell), true);
 		if (run != NULL && is_idle(&run->pins))
 		{
 			orphans = pg_atomic_add_fetch_u32(&totals->orphans,
@@ -497,12 +524,13 @@ counters_pin_run(const RunKey *key)
 Counter *
 counters_pin(SharedRun *run, int64 partition)
 {
-	Counter key = {.partition = partition, .run_serial = run->serial};
-	Counter *counter = dshash_find(counters, &key, false);
+	Counter *counter = lock_counter(run->serial, partition);
 	bool found = true;
 
 	if (counter == NULL)
 	{
+		Counter key = {.partition = partition, .run_serial = run->serial};
+
 		make_room();
 		counter = find_or_insert(counters, &key, &found);
 	}
@@ -542,15 +570,6 @@ find_serial(const RunKey *key, bool even_left_over)
 		dshash_release_lock(runs, run);
 	}
 	return serial;
-}
-
-/* The counter, under the table's lock, or NULL if it is not in memory. */
-static Counter *
-lock_counter(uint32 serial, int64 partition)
-{
-	Counter key = {.partition = partition, .run_serial = serial};
-
-	return dshash_find(counters, &key, false);
 }
 
 /* A counter's marks, if it is loaded.  Loads nothing. */

@@ -142,6 +142,16 @@ extern SharedRun *counters_pin_run(const RunKey *key);
 extern Counter *counters_pin(SharedRun *run, int64 partition);
 extern void counters_unpin(pg_atomic_uint32 *pins);
 
+/* For pins that were parked.  Every client reads the run, so spare it a write. */
+static inline Counter *
+counters_reuse(SharedRun *run, Counter *counter)
+{
+	if (unlikely(!run->recently_used))
+		run->recently_used = true;
+	counter->recently_used = true;
+	return counter;
+}
+
 extern bool counters_peek_marks(const RunKey *key, int64 partition,
 								CounterMarks *marks);
 extern void counters_raise(const RunKey *key, int64 partition, int64 used);

@@ -6,6 +6,8 @@
 #define SKGEN_SHARED_AREA_H
 
 #include "lib/dshash.h"
+#include "miscadmin.h"
+#include "storage/proc.h"
 #include "utils/dsa.h"
 
 #include "compat.h"
@@ -27,6 +29,16 @@ typedef struct SharedArea
 	int tranche; /* for LWLocks in the area */
 	dshash_table *tables[SHARED_AREA_MAX_TABLES];
 } SharedArea;
+
+/* For an array of MaxBackends.  When a backend ends, its slot passes to another. */
+static inline int
+my_process_slot(void)
+{
+	int slot = (int) (MyProc - ProcGlobal->allProcs);
+
+	Assert(slot < MaxBackends);
+	return slot;
+}
 
 extern void shared_area_attach(SharedArea *area, const char *name, size_t header_size,
 							   int ntables, const TableShape *shapes);

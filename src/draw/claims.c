@@ -11,16 +11,26 @@
 #include "utils/memutils.h"
 
 #include "catalog/listeners.h"
+#include "counters/parking.h"
 #include "draw/claims.h"
 #include "draw/reserved.h"
 #include "key_map.h"
 
 #define RECENT_SLOTS 1024
 
-/* Emptied when the transaction ends. */
-static MemoryContext claims_context;
-static List *runs;
+MemoryContext claims_context;
+
+static RunClaims *runs;
+static RunClaims *last_run;
 static key_map_hash *runs_by_id;
+
+/*
+ * Most transactions have one run and one claim.  So the first of each needs no
+ * memory, and is in no map.
+ */
+static RunClaims first_run;
+static Claim first_claim;
+static bool first_claim_is_taken;
 
 static void *
 lookup(key_map_hash *table, int64 key)
@@ -40,16 +50,12 @@ enter(key_map_hash **table, int64 key, void *pointer)
 	key_map_insert(*table, key, &found)->pointer = pointer;
 }
 
-/* Most transactions have one run and one claim, so the first of each is in no map. */
 static RunClaims *
 find_run(int64 run_id)
 {
 	RunClaims *run = runs_by_id != NULL ? lookup(runs_by_id, run_id) : NULL;
 
-	if (run == NULL && runs != NIL &&
-		((RunClaims *) linitial(runs))->key.run_id == run_id)
-		run = linitial(runs);
-	return run;
+	return run == NULL && runs != NULL && runs->key.run_id == run_id ? runs : run;
 }
 
 static Claim *
@@ -66,6 +72,25 @@ claims_run_key(int64 run_id)
 	return (RunKey){MyDatabaseId, reservations_relid(), run_id};
 }
 
+static RunClaims *
+add_run(RunKey key)
+{
+	RunClaims *run = runs == NULL
+						 ? &first_run
+						 : MemoryContextAlloc(claims_context, sizeof(RunClaims));
+
+	*run = (RunClaims){
+		.key = key, .recent = &run->only_slot, .lowest_page = InvalidBlockNumber};
+	if (runs == NULL)
+		runs = run;
+	else
+	{
+		enter(&runs_by_id, key.run_id, run);
+		last_run->next = run;
+	}
+	return last_run = run;
+}
+
 /*
  * The claims on a keyspace's current run.  The caller holds a lock on it.
  * Whoever ends a run calls this too, so that the commit frees its counters.
@@ -77,26 +102,15 @@ claims_on_run(const Keyspace *keyspace)
 	RunClaims *run = find_run(key.run_id);
 
 	if (run == NULL || run->key.catalog != key.catalog)
-	{
-		MemoryContext caller = MemoryContextSwitchTo(claims_context);
-
-		run = palloc0(sizeof(RunClaims));
-		run->key = key;
-		run->recent = &run->only_slot;
-		run->lowest_page = InvalidBlockNumber;
-		runs = lappend(runs, run);
-		if (list_length(runs) > 1)
-			enter(&runs_by_id, key.run_id, run);
-		MemoryContextSwitchTo(caller);
-	}
+		run = add_run(key);
 	memcpy(run->keyspace, keyspace->name, NAMEDATALEN);
 	run->block_size = keyspace->block_size;
 	run->current_in = 0;
 	return run;
 }
 
-/* All the RunClaims of this transaction. */
-List *
+/* The first of this transaction's runs, or NULL. */
+RunClaims *
 claims_runs(void)
 {
 	return runs;
@@ -130,17 +144,34 @@ claims_find(int64 run_id, int64 partition)
 SharedRun *
 claims_shared_run(RunClaims *run)
 {
-	if (run->shared == NULL)
+	if (run->shared == NULL && !parking_fetch(&run->key, &run->shared, &run->unparked))
 		run->shared = counters_pin_run(&run->key);
 	return run->shared;
+}
+
+static Counter *
+pin_counter(RunClaims *run, int64 partition)
+{
+	SharedRun *shared = claims_shared_run(run);
+	Counter *unparked = run->unparked;
+
+	run->unparked = NULL;
+	if (unparked != NULL && unparked->partition == partition)
+		return counters_reuse(shared, unparked);
+	if (unparked != NULL)
+		counters_unpin(&unparked->pins);
+	return counters_pin(shared, partition);
 }
 
 static Claim *
 add_claim(RunClaims *run, int64 partition)
 {
-	Claim *claim = MemoryContextAllocZero(claims_context, sizeof(Claim));
+	Claim *claim = first_claim_is_taken
+					   ? MemoryContextAlloc(claims_context, sizeof(Claim))
+					   : &first_claim;
 
-	claim->partition = partition;
+	*claim = (Claim){.partition = partition};
+	first_claim_is_taken = true;
 
 	if (run->first != NULL && run->recent_mask == 0)
 	{
@@ -150,7 +181,7 @@ add_claim(RunClaims *run, int64 partition)
 	}
 
 	/* Nothing may fail between taking the pin and listing it. */
-	claim->counter = counters_pin(claims_shared_run(run), partition);
+	claim->counter = pin_counter(run, partition);
 	if (run->last != NULL)
 		run->last->next = claim;
 	else
@@ -214,28 +245,33 @@ claims_note_arrival(const StoredOffset *offset)
 void
 claims_distrust_offsets(const RunKey *key)
 {
-	ListCell *cell;
-
 	counters_distrust_offsets(key);
-	foreach (cell, runs)
+	for (RunClaims *run = runs; run != NULL; run = run->next)
 	{
-		RunClaims *run = lfirst(cell);
-
 		if (key == NULL || key->run_id == run->key.run_id)
 			for (Claim *claim = run->first; claim != NULL; claim = claim->next)
 				claim->written = claim->secured = 0;
 	}
 }
 
+static void
+unpin_from(const Claim *claim)
+{
+	for (; claim != NULL; claim = claim->next)
+		counters_unpin(&claim->counter->pins);
+}
+
 /* Give up the claims on a run, whose keys then need no offset. */
 void
 claims_drop(RunClaims *run)
 {
-	for (Claim *claim = run->first; claim != NULL; claim = claim->next)
-		counters_unpin(&claim->counter->pins);
+	unpin_from(run->first);
+	if (run->unparked != NULL)
+		counters_unpin(&run->unparked->pins);
 	if (run->shared != NULL)
 		counters_unpin(&run->shared->pins);
 
+	run->unparked = NULL;
 	run->first = run->last = NULL;
 	run->by_partition = NULL;
 	run->recent_mask = 0;
@@ -247,19 +283,25 @@ claims_drop(RunClaims *run)
 void
 claims_release(bool aborted)
 {
-	List *released = runs;
+	RunClaims *released = runs;
 	List *rolled_back = NIL;
-	ListCell *cell;
 
-	runs = NIL;
+	runs = NULL;
 	runs_by_id = NULL;
-	foreach (cell, released)
+	first_claim_is_taken = false;
+	for (RunClaims *run = released; run != NULL; run = run->next)
 	{
-		RunClaims *run = lfirst(cell);
-
 		if (aborted && run->is_new && run->shared != NULL)
 			rolled_back = lappend(rolled_back, &run->key);
-		claims_drop(run);
+
+		/* The next transaction is likely to begin as this one did. */
+		if (run == released && run->first != NULL)
+		{
+			parking_leave(run->shared, run->first->counter);
+			unpin_from(run->first->next);
+		}
+		else
+			claims_drop(run);
 	}
 
 	if (aborted)

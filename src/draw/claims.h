@@ -47,6 +47,7 @@ typedef struct RunClaims
 	bool is_new;	   /* started by this transaction */
 	bool has_ended;	   /* by this transaction; set as that ends */
 	SharedRun *shared; /* pinned, or NULL until needed */
+	Counter *unparked; /* pinned along with it, until there is a claim */
 	struct key_map_hash *by_partition;
 	Claim *first;
 	Claim *last;
@@ -60,7 +61,12 @@ typedef struct RunClaims
 	Claim **recent;
 	uint64 recent_mask;
 	Claim *only_slot;
+
+	struct RunClaims *next;
 } RunClaims;
+
+/* Emptied when the transaction ends. */
+extern MemoryContext claims_context;
 
 /* The offset that the transaction has written, unless its subtransaction aborted. */
 static inline int64
@@ -83,7 +89,7 @@ claims_recent(const RunClaims *run, int64 partition)
 
 extern RunKey claims_run_key(int64 run_id);
 extern RunClaims *claims_on_run(const Keyspace *keyspace);
-extern List *claims_runs(void);
+extern RunClaims *claims_runs(void);
 extern const RunClaims *claims_find_run(int64 run_id);
 extern const Claim *claims_list(int64 run_id);
 extern const Claim *claims_find(int64 run_id, int64 partition);

@@ -22,7 +22,7 @@
 #include "catalog/offsets.h"
 #include "catalog/reservations.h"
 #include "draw/block.h"
-#include "draw/commit.h"
+#include "draw/draw.h"
 #include "draw/sweep.h"
 
 /* Past RUNNING, the callback that settles the claims has been called. */
@@ -225,13 +225,10 @@ settle(void)
 {
 	List *ended = NIL;
 	bool may_leave_reservations = false;
-	ListCell *cell;
 
 	CommandCounterIncrement();
-	foreach (cell, claims_runs())
+	for (RunClaims *run = claims_runs(); run != NULL; run = run->next)
 	{
-		RunClaims *run = lfirst(cell);
-
 		run->has_ended = has_ended(run);
 		if (run->has_ended)
 		{
@@ -258,16 +255,12 @@ settle(void)
 static void
 publish_offsets(void)
 {
-	ListCell *cell;
-
 	/* Subscriptions with origin = none do not get these rows. */
 	if (replorigin_session_origin != InvalidRepOriginId)
 		return;
 
-	foreach (cell, claims_runs())
+	for (RunClaims *run = claims_runs(); run != NULL; run = run->next)
 	{
-		RunClaims *run = lfirst(cell);
-
 		for (Claim *claim = run->first; claim != NULL; claim = claim->next)
 			if (claim_written(claim) > 0)
 				counter_note_commit(run->shared, claim->counter, claim->written,
@@ -278,15 +271,14 @@ publish_offsets(void)
 static void
 on_transaction_event(XactEvent event, void *arg)
 {
-	ListCell *cell;
-
 	may_miss_commit = false;
 	phase = event == XACT_EVENT_PRE_COMMIT	  ? COMMITTING
 			: event == XACT_EVENT_PRE_PREPARE ? PREPARING
 											  : RUNNING;
-	if (claims_runs() == NIL)
+	if (claims_runs() == NULL)
 		return;
 
+	draw_last.keyspace = NULL;
 	if (phase != RUNNING)
 	{
 		settle();
@@ -296,8 +288,8 @@ on_transaction_event(XactEvent event, void *arg)
 	if (event == XACT_EVENT_COMMIT)
 		publish_offsets();
 	else
-		foreach (cell, claims_runs())
-			sweep_leave_to_others(lfirst(cell));
+		for (RunClaims *run = claims_runs(); run != NULL; run = run->next)
+			sweep_leave_to_others(run);
 	claims_release(event == XACT_EVENT_ABORT);
 }
 

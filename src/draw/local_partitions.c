@@ -41,7 +41,7 @@ typedef struct PartitionSet
 } PartitionSet;
 
 static char *setting;
-static const PartitionSet *local;
+static const PartitionSet *local; /* NULL if the setting is empty */
 static bool loading;
 static bool overridden_by_client;
 
@@ -169,7 +169,9 @@ check_setting(char **value, void **extra, GucSource source)
 static void
 assign_setting(const char *value, void *extra)
 {
-	local = extra;
+	const PartitionSet *set = extra;
+
+	local = set->count > 0 || set->fault[0] != '\0' ? set : NULL;
 	keyspace_generation++;
 }
 
@@ -206,12 +208,12 @@ local_set(void)
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("permission denied to set parameter \"%s\"", SETTING),
 				errhint("Connect again without that option."));
-	if (unlikely(local->fault[0] != '\0'))
+	if (unlikely(local != NULL && local->fault[0] != '\0'))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("invalid value for parameter \"%s\": \"%s\"", SETTING, setting),
 				errdetail_internal("%s", local->fault),
 				errhint("No key is drawn until it is mended."));
-	return local->count > 0 ? local : NULL;
+	return local;
 }
 
 static bool
@@ -282,6 +284,8 @@ local_partitions_refuse_worker(const char *name)
 static int64
 partition_of_group(const Keyspace *keyspace)
 {
+	if (likely(this_node().role == NODE_WITHOUT_CITUS))
+		return -1;
 	if (local_partitions_follow_groups(keyspace))
 		return this_node().group;
 	if (local_partitions_on_worker())
@@ -416,7 +420,7 @@ local_partitions_nth(const Keyspace *keyspace, uint64 n)
 
 	if (local_partitions_follow_groups(keyspace))
 		return this_node().group;
-	for (int i = 0; i < local->count; i++)
+	for (int i = 0; local != NULL && i < local->count; i++)
 	{
 		uint64 count = overlap(local->ranges[i], &keyspace->layout, &first);
 

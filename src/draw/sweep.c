@@ -10,8 +10,6 @@
  */
 #include "postgres.h"
 
-#include "utils/memutils.h"
-
 #include "draw/reserved.h"
 #include "draw/sweep.h"
 
@@ -28,7 +26,7 @@ sweep_note_page(RunClaims *run, BlockNumber page)
 		return;
 
 	run->lowest_page = Min(run->lowest_page, page);
-	caller = MemoryContextSwitchTo(GetMemoryChunkContext(run));
+	caller = MemoryContextSwitchTo(claims_context);
 	run->pages = lappend_oid(run->pages, page);
 	MemoryContextSwitchTo(caller);
 }

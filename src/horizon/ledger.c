@@ -24,7 +24,6 @@
 #include "access/xlog.h"
 #include "miscadmin.h"
 #include "storage/lwlock.h"
-#include "storage/proc.h"
 #include "utils/dsa.h"
 #include "utils/guc.h"
 
@@ -107,9 +106,10 @@ static int history_kb = 4096;
 static SharedArea area;
 static Ledger *ledger;
 static Log *my_log;
+static LogPage *my_page; /* its newest, which is never freed */
 
 /* The current transaction. */
-static LogPage *my_page; /* NULL until it writes a note */
+static bool has_notes;
 static uint32 pages_added;
 
 void
@@ -179,9 +179,8 @@ log_in_slot(int slot)
 static Log *
 open_my_log(void)
 {
-	int slot = (int) (MyProc - ProcGlobal->allProcs);
+	int slot = my_process_slot();
 
-	Assert(slot < MaxBackends);
 	attach();
 	if (log_in_slot(slot) == NULL)
 	{
@@ -315,20 +314,19 @@ kind_of(Note entry)
 static inline Note *
 begin_note(void)
 {
-	LogPage *page = my_page;
-
-	if (page == NULL)
+	if (unlikely(my_log == NULL))
 	{
-		if (unlikely(my_log == NULL))
-			my_log = open_my_log();
-		page = address(my_log->newest);
+		Log *log = open_my_log();
+
+		my_page = address(log->newest);
+		my_log = log;
 	}
-	if (unlikely(page == NULL || page->count + 2 > PAGE_ENTRIES))
-		page = add_page(page);
-	my_page = page;
+	if (unlikely(my_page == NULL || my_page->count + 2 > PAGE_ENTRIES))
+		my_page = add_page(my_page);
+	has_notes = true;
 
 	LWLockAcquire(&my_log->lock, LW_EXCLUSIVE);
-	return &page->entries[page->count++];
+	return &my_page->entries[my_page->count++];
 }
 
 Note
@@ -367,14 +365,14 @@ ledger_note_draw(const Keyspace *keyspace, Counter *counter, KeyRange range)
 bool
 ledger_has_own_notes(void)
 {
-	return my_page != NULL;
+	return has_notes;
 }
 
 /* The pages of an open transaction are not freed, so this needs no lock. */
 void
 ledger_visit_own(void (*visit)(Note note))
 {
-	const LogPage *page = my_page;
+	const LogPage *page = has_notes ? my_page : NULL;
 
 	for (uint32 pages_left = pages_added; page != NULL; pages_left--)
 	{
@@ -426,7 +424,7 @@ ledger_end_transaction(FullTransactionId xid)
 		close_pages(ending);
 	LWLockRelease(&my_log->lock);
 
-	my_page = NULL;
+	has_notes = false;
 }
 
 /* Visit a note if it concerns the search, and tell whether it does. */

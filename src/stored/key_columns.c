@@ -59,7 +59,7 @@ static HTAB *by_keyspace;
 static bool is_sound;	 /* false after an error, or when too much has changed */
 static bool is_complete; /* it has every table, not just those asked for */
 static bool is_listening;
-static Oid changed[MAX_CHANGED];
+static Oid *changed; /* has room for MAX_CHANGED */
 static int changed_count;
 
 /* Copies of the rows of a catalog whose index starts with these one or two OIDs. */
@@ -380,6 +380,7 @@ start_afresh(void)
 	{
 		index_context = AllocSetContextCreate(CacheMemoryContext, "skgen key columns",
 											  ALLOCSET_SMALL_SIZES);
+		changed = MemoryContextAlloc(CacheMemoryContext, MAX_CHANGED * sizeof(Oid));
 		watch_relations(on_relcache_invalidation);
 		is_listening = true;
 	}

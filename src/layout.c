@@ -111,7 +111,7 @@ layout_last_partition(const Layout *layout)
 }
 
 /* The keys of a partition; false if the layout has no such partition. */
-bool
+pg_attribute_hot bool
 layout_range(const Layout *layout, int64 partition, KeyRange *range)
 {
 	uint64 below;

@@ -98,7 +98,7 @@ note_drop(Oid catalog, Oid object)
 	}
 }
 
-static void
+static pg_attribute_hot void
 on_object_access(ObjectAccessType access, Oid catalog, Oid object, int part, void *arg)
 {
 	if (next_access_hook != NULL)
@@ -425,7 +425,7 @@ skgen_after_ddl(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
-static void
+static pg_attribute_hot void
 on_transaction_event(XactEvent event, void *arg)
 {
 	changes = NIL;

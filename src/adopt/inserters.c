@@ -97,7 +97,7 @@ inserters_role(const char *name, Right right)
 }
 
 /* Like draw_open() for the current user, who may be just an inserter. */
-void
+pg_attribute_hot void
 inserters_open(DrawState *draw, const char *name)
 {
 	uint64 generation;

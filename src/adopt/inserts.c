@@ -46,7 +46,7 @@ forget_insert(void *insert)
 	dlist_delete(&((RunningInsert *) insert)->place);
 }
 
-static void
+static pg_attribute_hot void
 start_statement(QueryDesc *query, int flags)
 {
 	RunningInsert *insert;
@@ -97,7 +97,7 @@ outer_key_of(const QueryDesc *query)
 }
 
 /* AFTER triggers may read lastval(), and may change it with inserts of their own. */
-static void
+static pg_attribute_hot void
 finish_statement(QueryDesc *query)
 {
 	DrawnKey own_key = draw_last;
@@ -125,7 +125,7 @@ finish_statement(QueryDesc *query)
 	finished_inserts++;
 }
 
-static void
+static pg_attribute_hot void
 end_statement(QueryDesc *query)
 {
 	if (next_end_hook != NULL)

@@ -75,7 +75,7 @@ lastval_set(int64 key)
 		store_key(relid, key);
 }
 
-static void
+static pg_attribute_hot void
 on_object_access(ObjectAccessType access, Oid catalog, Oid object, int part, void *arg)
 {
 	if (next_access_hook != NULL)

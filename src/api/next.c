@@ -92,7 +92,7 @@ switch_keyspace(FmgrInfo *function, const char *name)
 	return site->current = named;
 }
 
-static pg_noinline DrawState *
+static pg_attribute_hot pg_noinline DrawState *
 open_call_site(FunctionCallInfo fcinfo, Callers allowed)
 {
 	const char *name = keyspace_name_arg(fcinfo);
@@ -127,7 +127,7 @@ call_site_state(FunctionCallInfo fcinfo, Callers allowed)
 	return open_call_site(fcinfo, allowed);
 }
 
-Datum
+pg_attribute_hot Datum
 skgen_next(PG_FUNCTION_ARGS)
 {
 	int64 partition = required_int64_arg(fcinfo, 1, "partition");

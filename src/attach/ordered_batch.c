@@ -64,7 +64,7 @@ is_ordered_batch(const PlannedStmt *statement)
 }
 
 /* Is the active portal collecting the RETURNING rows of such a statement? */
-bool
+pg_attribute_hot bool
 ordered_batch_is_running(void)
 {
 	const PlannedStmt *statement;
@@ -244,7 +244,7 @@ check_returned_keys(const PlannedStmt *statement, Portal portal)
 	tuplestore_rescan(rows);
 }
 
-static void
+static pg_attribute_hot void
 finish_statement(QueryDesc *query)
 {
 	/* The destination is tested last, because a held cursor has none by now. */

@@ -64,7 +64,7 @@ store(Oid declaration)
 	}
 }
 
-static void
+static pg_attribute_hot void
 on_transaction_event(XactEvent event, void *arg)
 {
 	List *used = declarations;
@@ -76,7 +76,7 @@ on_transaction_event(XactEvent event, void *arg)
 			store(lfirst_oid(cell));
 }
 
-static void
+static pg_attribute_hot void
 on_drawing(const Keyspace *keyspace, struct Claim *claim)
 {
 	keyspace_store_at_commit(keyspace);

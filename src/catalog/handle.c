@@ -31,7 +31,7 @@ try_open(KeyspaceHandle *handle, const char *name, Oid role, Right right, LOCKMO
 	}
 }
 
-const Keyspace *
+pg_attribute_hot const Keyspace *
 handle_open(KeyspaceHandle *handle, const char *name, Oid role, Right right,
 			LOCKMODE mode)
 {

@@ -63,7 +63,7 @@ on_relcache_invalidation(Datum arg, Oid relid)
 	cache_has_garbage = true;
 }
 
-static void
+static pg_attribute_hot void
 on_transaction_event(XactEvent event, void *arg)
 {
 	if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE)
@@ -165,7 +165,7 @@ find_another(const char *name)
 }
 
 /* The keyspace of that name, or NULL.  Without a lock on it, it may be outdated. */
-const Keyspace *
+pg_attribute_hot const Keyspace *
 keyspace_find(const char *name)
 {
 	return is_current_for(*last_found, name) ? (*last_found)->keyspace
@@ -255,7 +255,7 @@ keyspace_get(const char *name)
 }
 
 /* The keys of a partition, which must be in the keyspace. */
-KeyRange
+pg_attribute_hot KeyRange
 keyspace_range(const Keyspace *keyspace, int64 partition)
 {
 	const Layout *layout = &keyspace->layout;
@@ -275,7 +275,7 @@ keyspace_range(const Keyspace *keyspace, int64 partition)
 	return range;
 }
 
-void
+pg_attribute_hot void
 keyspace_require_keys(const Keyspace *keyspace)
 {
 	if (keyspace->kind == KIND_SERIES)
@@ -308,7 +308,7 @@ keyspace_require_fixed(const Keyspace *keyspace, const char *purpose)
 }
 
 /* Every function that takes a keyspace takes it first. */
-char *
+pg_attribute_hot char *
 keyspace_name_arg(FunctionCallInfo fcinfo)
 {
 	return TextDatumGetCString(required_arg(fcinfo, 0, "keyspace"));

@@ -36,7 +36,7 @@ keyspace_lock_all_without_rows(void)
  *
  * A DrawLock outlasts the subtransaction that takes it, as the keys do.
  */
-void
+pg_attribute_hot void
 keyspace_lock(const Keyspace *keyspace, LOCKMODE mode)
 {
 	ResourceOwner caller = CurrentResourceOwner;

@@ -38,7 +38,7 @@ enum
 static const Oid column_types[COLUMNS] = {INT8OID, INT8OID, INT8OID};
 static CatalogTable reservations_table = CATALOG_TABLE("reservations", column_types);
 
-Oid
+pg_attribute_hot Oid
 reservations_relid(void)
 {
 	return catalog_relid(&reservations_table);

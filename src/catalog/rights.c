@@ -44,7 +44,7 @@ has_privilege(Oid relid, Oid role, AclMode privileges)
 	return pg_class_aclcheck_ext(relid, role, privileges, &was_dropped) == ACLCHECK_OK;
 }
 
-bool
+pg_attribute_hot bool
 rights_held(const Keyspace *keyspace, Oid role, Right right)
 {
 	if (role == keyspace->owner || role == SKGEN_ITSELF)
@@ -63,7 +63,7 @@ rights_held(const Keyspace *keyspace, Oid role, Right right)
 			has_privilege(catalog_relid(&keyspaces_table), role, ACL_SELECT));
 }
 
-void
+pg_attribute_hot void
 rights_require(const Keyspace *keyspace, Oid role, Right right)
 {
 	if (rights_held(keyspace, role, right))
@@ -129,7 +129,7 @@ rights_require_create(void)
 }
 
 /* Heap-level writes bypass the executor's own checks. */
-void
+pg_attribute_hot void
 rights_require_writable(const char *action, const char *name)
 {
 	if (XactReadOnly)

@@ -76,7 +76,7 @@ catalog_schema(const char *name)
 	return schema.oid;
 }
 
-Oid
+pg_attribute_hot Oid
 catalog_relid(CatalogTable *table)
 {
 	if (!OidIsValid(table->relid))

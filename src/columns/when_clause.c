@@ -57,7 +57,7 @@ forget_functions(Datum argument, int cache, uint32 hash)
 	functions = NIL;
 }
 
-static void
+static pg_attribute_hot void
 start_statement(QueryDesc *query, int flags)
 {
 	ListCell *cell;

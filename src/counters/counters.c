@@ -125,7 +125,7 @@ counter_note_commit(SharedRun *run, Counter *counter, int64 offset, XLogRecPtr e
 }
 
 /* A point in WAL past the commit behind a "committed" mark that was just read. */
-XLogRecPtr
+pg_attribute_hot XLogRecPtr
 counters_commit_end(SharedRun *run)
 {
 	pg_read_barrier();
@@ -410,7 +410,7 @@ sweep_orphans(void)
  * counters then.  Finding those takes a pass over all counters, which waits
  * until it will free a fair share.
  */
-void
+pg_attribute_hot void
 counters_forget(List *run_keys)
 {
 	uint32 orphans = 0;

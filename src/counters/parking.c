@@ -85,7 +85,7 @@ open_my_place(void)
 }
 
 /* Take back the pins on this run and on one of its counters, if they are parked. */
-bool
+pg_attribute_hot bool
 parking_fetch(const RunKey *key, SharedRun **run, Counter **counter)
 {
 	bool found;
@@ -110,7 +110,7 @@ parking_fetch(const RunKey *key, SharedRun **run, Counter **counter)
 }
 
 /* Give up a pin on a run and one on its counter.  This cannot fail. */
-void
+pg_attribute_hot void
 parking_leave(SharedRun *run, Counter *counter)
 {
 	if (unlikely(my_place == NULL))

@@ -50,7 +50,7 @@ enter(key_map_hash **table, int64 key, void *pointer)
 	key_map_insert(*table, key, &found)->pointer = pointer;
 }
 
-static RunClaims *
+static pg_attribute_hot RunClaims *
 find_run(int64 run_id)
 {
 	RunClaims *run = runs_by_id != NULL ? lookup(runs_by_id, run_id) : NULL;
@@ -95,7 +95,7 @@ add_run(RunKey key)
  * The claims on a keyspace's current run.  The caller holds a lock on it.
  * Whoever ends a run calls this too, so that the commit frees its counters.
  */
-RunClaims *
+pg_attribute_hot RunClaims *
 claims_on_run(const Keyspace *keyspace)
 {
 	RunKey key = claims_run_key(keyspace->run_id);
@@ -110,7 +110,7 @@ claims_on_run(const Keyspace *keyspace)
 }
 
 /* The first of this transaction's runs, or NULL. */
-RunClaims *
+pg_attribute_hot RunClaims *
 claims_runs(void)
 {
 	return runs;
@@ -216,7 +216,7 @@ load_counter(const Keyspace *keyspace, Claim *claim)
 }
 
 /* The claim on a partition, with its counter pinned and loaded. */
-Claim *
+pg_attribute_hot Claim *
 claims_take(RunClaims *run, const Keyspace *keyspace, int64 partition, KeyRange range)
 {
 	Claim *claim = find_claim(run, partition);
@@ -280,7 +280,7 @@ claims_drop(RunClaims *run)
 }
 
 /* The transaction has ended. */
-void
+pg_attribute_hot void
 claims_release(bool aborted)
 {
 	RunClaims *released = runs;

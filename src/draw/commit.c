@@ -125,7 +125,7 @@ earlier_commit_suffices(const RunClaims *run, const Claim *claim)
 }
 
 /* See that an offset covering the claim commits with the transaction, or did before. */
-static void
+static pg_attribute_hot void
 settle_claim(RunClaims *run, Claim *claim)
 {
 	claim->written = claim_written(claim);
@@ -155,7 +155,7 @@ is_within_statement(void)
  * extension's is drawing.  If that draw also loaded the library, ours was
  * registered too late; as nothing tells whether a commit is under way, assume so.
  */
-static void
+static pg_attribute_hot void
 settle_if_late(RunClaims *run, Claim *claim)
 {
 	if (unlikely(may_miss_commit) && is_within_statement())
@@ -174,7 +174,7 @@ settle_if_late(RunClaims *run, Claim *claim)
  * Call after a draw past claim->secured, before anyone sees its keys.  Others may
  * store them though this transaction rolls back, so they must be reserved.
  */
-void
+pg_attribute_hot void
 commit_secure_draw(RunClaims *run, const Keyspace *keyspace, Claim *claim)
 {
 	claim->drawn = claim->padded = true;
@@ -268,7 +268,7 @@ publish_offsets(void)
 	}
 }
 
-static void
+static pg_attribute_hot void
 on_transaction_event(XactEvent event, void *arg)
 {
 	may_miss_commit = false;

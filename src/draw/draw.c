@@ -15,7 +15,7 @@
 
 DrawnKey draw_last;
 
-void
+pg_attribute_hot void
 draw_open(DrawState *draw, const char *name, Oid role)
 {
 	KeyspaceHandle handle;
@@ -35,7 +35,7 @@ draw_take_claim(DrawState *draw, int64 partition)
 					   keyspace_range(draw->handle.keyspace, partition));
 }
 
-Claim *
+pg_attribute_hot Claim *
 draw_claim_anew(DrawState *draw, int64 partition)
 {
 	KeyRange range = keyspace_range(draw->handle.keyspace, partition);
@@ -48,7 +48,7 @@ draw_claim_anew(DrawState *draw, int64 partition)
 }
 
 /* Call before a claim's first draw, which thus never takes the one-step path. */
-void
+pg_attribute_hot void
 draw_announce(DrawState *draw, Claim *claim)
 {
 	const Keyspace *keyspace = draw->handle.keyspace;
@@ -70,7 +70,7 @@ draw_announce(DrawState *draw, Claim *claim)
  * Call after taking keys past claim->secured.  If a table holds one of them, this
  * takes others.  Returns the count at which they end, or 0 if there are not enough.
  */
-int64
+pg_attribute_hot int64
 draw_secure(DrawState *draw, Claim *claim, int64 count)
 {
 	const Keyspace *keyspace = draw->handle.keyspace;

@@ -201,7 +201,7 @@ local_partitions_init(void)
 }
 
 /* NULL if every partition is local. */
-static const PartitionSet *
+static pg_attribute_hot const PartitionSet *
 local_set(void)
 {
 	if (unlikely(overridden_by_client))
@@ -281,7 +281,7 @@ local_partitions_refuse_worker(const char *name)
 }
 
 /* The one partition that Citus leaves this node, or -1 if it leaves them all. */
-static int64
+static pg_attribute_hot int64
 partition_of_group(const Keyspace *keyspace)
 {
 	if (likely(this_node().role == NODE_WITHOUT_CITUS))
@@ -309,7 +309,7 @@ local_partitions_are_all(const Keyspace *keyspace)
 		   !local_partitions_on_worker();
 }
 
-void
+pg_attribute_hot void
 local_partitions_require(const Keyspace *keyspace, int64 partition)
 {
 	int64 own = partition_of_group(keyspace);

@@ -88,7 +88,7 @@ read_node(void)
 	return (ThisNode){.role = NODE_COORDINATOR};
 }
 
-ThisNode
+pg_attribute_hot ThisNode
 this_node(void)
 {
 	/* Reading takes locks, which let further invalidations in. */

@@ -50,7 +50,7 @@ calls_consume(const PlannedStmt *plan)
 	return false;
 }
 
-static void
+static pg_attribute_hot void
 start_without_jit(QueryDesc *query, int flags)
 {
 	PlannedStmt *plan = query->plannedstmt;

@@ -32,7 +32,7 @@ keep_if_preparing(Note note)
 		prepared_store_note(note);
 }
 
-static void
+static pg_attribute_hot void
 on_drawing(const Keyspace *keyspace, Claim *claim)
 {
 	keep_if_preparing(ledger_note_draw(keyspace, claim->counter, claim->range));
@@ -102,7 +102,7 @@ settle_notes(XactEvent event)
 		ledger_end_transaction(InvalidFullTransactionId);
 }
 
-static void
+static pg_attribute_hot void
 on_transaction_event(XactEvent event, void *arg)
 {
 	preparing = event == XACT_EVENT_PRE_PREPARE;

@@ -345,7 +345,7 @@ ledger_note(int64 keyspace_id, NoteKind kind, int64 key)
  * The counter is read under the lock.  A reader that missed the note has thus
  * seen the counter no higher, and a later one does not answer below it.
  */
-Note
+pg_attribute_hot Note
 ledger_note_draw(const Keyspace *keyspace, Counter *counter, KeyRange range)
 {
 	Note *note = begin_note();
@@ -362,7 +362,7 @@ ledger_note_draw(const Keyspace *keyspace, Counter *counter, KeyRange range)
 	return *note;
 }
 
-bool
+pg_attribute_hot bool
 ledger_has_own_notes(void)
 {
 	return has_notes;
@@ -408,7 +408,7 @@ close_pages(Ending ending)
  * Call once new snapshots see the transaction as ended, if it has notes.  With
  * no xid, they hold no one back from now on.
  */
-void
+pg_attribute_hot void
 ledger_end_transaction(FullTransactionId xid)
 {
 	uint64 kind = FullTransactionIdIsValid(xid) ? ENDED : ENDED_WITHOUT_XID;

@@ -305,7 +305,7 @@ refuse_shared_draw(const PlannedStmt *statement, const Ancestry *node)
  * Loading must not fail, so the refusal waits for the first draw.  By then a plan
  * that was half made when the library was loaded is running, too.
  */
-static void
+static pg_attribute_hot void
 on_drawing(const Keyspace *keyspace, struct Claim *claim)
 {
 	if (unchecked_transaction == GetCurrentTransactionStartTimestamp())

@@ -209,7 +209,7 @@ awaits_triggers(const FarKeys *far)
 }
 
 /* Call between statements, nested ones included. */
-void
+pg_attribute_hot void
 far_keys_settle_ended(void)
 {
 	dlist_node *node;
@@ -252,7 +252,7 @@ far_keys_settle_all(void)
 }
 
 /* The transaction has drawn from the claim.  True if a stored key is now above. */
-bool
+pg_attribute_hot bool
 far_keys_settle_for_draw(const Keyspace *keyspace, const Claim *claim,
 						 int64 used_before)
 {
@@ -305,7 +305,7 @@ on_subtransaction_event(SubXactEvent event, SubTransactionId subtransaction,
 		forget_since(subtransaction);
 }
 
-static void
+static pg_attribute_hot void
 on_transaction_event(XactEvent event, void *arg)
 {
 	if (likely(by_partition == NULL))

@@ -80,7 +80,7 @@ fence_release(Fence *fence)
 }
 
 /* False if the partition has no fence. */
-bool
+pg_attribute_hot bool
 fence_find(const RunKey *run, int64 partition, int64 *lowest, int64 *highest)
 {
 	pg_atomic_uint32 *count = fence_count();

@@ -40,7 +40,7 @@ was_reset(const Keyspace *keyspace)
  * from a publication that lacks the catalog.  To probe at the load itself would
  * miss those that come between a sync and the cutover.
  */
-static void
+static pg_attribute_hot void
 probe_columns(const Keyspace *keyspace, Claim *claim)
 {
 	int64 below = claim->range.first_key - 1;
@@ -80,7 +80,7 @@ probe_columns(const Keyspace *keyspace, Claim *claim)
 	list_free_deep(columns);
 }
 
-static int64
+static pg_attribute_hot int64
 vet_keys(const Keyspace *keyspace, const RunKey *run, Claim *claim, int64 used_before)
 {
 	int64 clear;
@@ -198,7 +198,7 @@ pass_keys_in_new_ranges(const Keyspace *keyspace)
 	sync_columns(keyspace->name, columns);
 }
 
-static void
+static pg_attribute_hot void
 on_transaction_event(XactEvent event, void *arg)
 {
 	awaiting_grant = NIL;

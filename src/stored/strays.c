@@ -143,7 +143,7 @@ clear_in_tail(const Keyspace *keyspace, Claim *claim, Tail tail, int64 used_befo
 }
 
 /* See the listener "vetting".  Each type of column has a tail of its own. */
-int64
+pg_attribute_hot int64
 strays_step_over(const Keyspace *keyspace, Claim *claim, int64 used_before)
 {
 	static const int64 ceilings[] = {PG_INT16_MAX, PG_INT32_MAX, PG_INT64_MAX};

@@ -1,11 +1,13 @@
 -- The catalog.  C code reads these tables by column position.
 
+-- Its trigger checks and completes each row.  Constraints and defaults would be read
+-- from two more system catalogs, by every connection at its first draw.
 CREATE TABLE skgen_catalog.keyspaces (
     keyspace text COLLATE "C" PRIMARY KEY,
     id bigint NOT NULL UNIQUE,
     owner skgen_catalog.owner_name NOT NULL,
     grantees skgen_catalog.grantee_names NOT NULL,
-    partitions bigint CHECK (partitions > 0),
+    partitions bigint,
     first_partition bigint NOT NULL,
     partition_size bigint NOT NULL,
     minimum_value bigint NOT NULL,
@@ -13,15 +15,15 @@ CREATE TABLE skgen_catalog.keyspaces (
     initial_value bigint,
     cycle boolean NOT NULL,
     key_bits integer NOT NULL,
-    block_size bigint CHECK (block_size > 0),
+    block_size bigint,
     run bigint NOT NULL,
     run_id bigint NOT NULL UNIQUE,
     starting_value bigint NOT NULL,
     started_at timestamptz NOT NULL,
     previous_run_id bigint,
-    kind text NOT NULL DEFAULT 'plain',
-    distributed boolean NOT NULL DEFAULT false,
-    next_partition_size bigint CHECK (next_partition_size > 0)
+    kind text NOT NULL,
+    distributed boolean NOT NULL,
+    next_partition_size bigint
 ) USING heap;
 COMMENT ON TABLE skgen_catalog.keyspaces IS 'each keyspace with its current run';
 

@@ -83,12 +83,15 @@ keyspace_from_row(HeapTuple row, TupleDesc columns)
 	bool nulls[KEYSPACE_COLUMNS];
 	Keyspace keyspace;
 
-	/* A BEFORE trigger sees the row ahead of its constraints. */
+	/*
+	 * A BEFORE trigger sees the row ahead of its constraints.  One from 1.0.0 lacks
+	 * the columns from "kind" on.
+	 */
 	Assert(columns->natts == KEYSPACE_COLUMNS);
 	heap_deform_tuple(row, columns, values, nulls);
 	for (int i = 0; i < KEYSPACE_COLUMNS; i++)
 	{
-		if (nulls[i] && TupleDescAttr(columns, i)->attnotnull)
+		if (nulls[i] && i < COL_KIND && TupleDescAttr(columns, i)->attnotnull)
 			ereport(ERROR, errcode(ERRCODE_NOT_NULL_VIOLATION),
 					errmsg("column \"%s\" of a keyspace must not be null",
 						   NameStr(TupleDescAttr(columns, i)->attname)));
@@ -100,7 +103,8 @@ keyspace_from_row(HeapTuple row, TupleDesc columns)
 	keyspace.id = DatumGetInt64(values[COL_ID]);
 	keyspace.owner = InvalidOid;
 	keyspace.has_row = true;
-	keyspace.kind = keyspace_kind_named(TextDatumGetCString(values[COL_KIND]));
+	if (!nulls[COL_KIND])
+		keyspace.kind = keyspace_kind_named(TextDatumGetCString(values[COL_KIND]));
 	keyspace.layout = (Layout){
 		.starting_value = DatumGetInt64(values[COL_STARTING_VALUE]),
 		.partition_size = DatumGetInt64(values[COL_PARTITION_SIZE]),

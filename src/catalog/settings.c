@@ -79,12 +79,14 @@ fault_of(const Keyspace *keyspace)
 		return fault;
 	if (keyspace->run < 1 || keyspace->run == PG_INT64_MAX)
 		return "The run's number is out of range.";
+	if (keyspace->block_size < 0)
+		return "block_size must be at least 1.";
+	if (keyspace->next_partition_size < 0)
+		return "partition_size must be at least 1.";
 	if (keyspace->kind == KIND_SERIES)
 		return NULL;
 	if (keyspace->minimum_value >= keyspace->maximum_value)
 		return "minimum_value must be below maximum_value.";
-	if (keyspace->block_size < 0)
-		return "block_size must be at least 1.";
 
 	fault = fault_starting_from(keyspace, keyspace_initial_start(keyspace));
 	if (fault == NULL && keyspace->cycle)

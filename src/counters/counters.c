@@ -79,6 +79,7 @@ attach(void)
 		return;
 
 	my_incarnation = database_incarnation();
+	parking_attach();
 	shared_area_attach(&area, "skgen counters", sizeof(Totals), lengthof(shapes),
 					   shapes);
 	runs = area.tables[0];

@@ -42,12 +42,17 @@ static Place *my_place;
 static SharedRun *my_run;
 static Counter *my_counter;
 
-static Place *
-place_in_slot(int slot)
+void
+parking_attach(void)
 {
 	if (area.header == NULL)
 		shared_area_attach(&area, "parking", MaxBackends * sizeof(PaddedPlace), 0,
 						   NULL);
+}
+
+static Place *
+place_in_slot(int slot)
+{
 	return &((PaddedPlace *) area.header)[slot].place;
 }
 
@@ -76,8 +81,10 @@ vacate_at_exit(int code, Datum arg)
 static pg_noinline void
 open_my_place(void)
 {
-	Place *place = place_in_slot(my_process_slot());
+	Place *place;
 
+	parking_attach();
+	place = place_in_slot(my_process_slot());
 	if (place->lock.tranche == 0)
 		LWLockInitialize(&place->lock, area.tranche);
 	before_shmem_exit(vacate_at_exit, 0);
@@ -130,7 +137,10 @@ parking_leave(SharedRun *run, Counter *counter)
 	LWLockRelease(&my_place->lock);
 }
 
-/* Release every backend's parked pins.  Call with no hash table locked. */
+/*
+ * Release every backend's parked pins.  The caller has no hash table locked, and has
+ * attached already, since that can fail and it may be cleaning up after an error.
+ */
 void
 parking_clear(void (*unpin)(const RunKey *key, int64 partition))
 {

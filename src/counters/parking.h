@@ -7,6 +7,7 @@
 
 #include "counters/counters.h"
 
+extern void parking_attach(void);
 extern bool parking_fetch(const RunKey *key, SharedRun **run, Counter **counter);
 extern void parking_leave(SharedRun *run, Counter *counter);
 extern void parking_clear(void (*unpin)(const RunKey *key, int64 partition));

@@ -1,0 +1,55 @@
+# A connection keeps its last counter pinned between transactions.  That must hold
+# no one up, and never lead it to a counter that has gone.
+use strict;
+use warnings FATAL => 'all';
+
+use Skgen::Oracle;
+use Skgen::Server;
+use Test::More;
+
+my $BLOCK = 100;
+my $server = Skgen::Server->launch('main', conf => 'skgen.max_counters = 1');
+my ($one, $two) = map { $server->session } 1, 2;
+
+$server->sql("SELECT skgen_create('$_', minimum_value => 0, block_size => $BLOCK)")
+  for qw(a b);
+
+sub draw
+{
+	my ($session, $keyspace, $partition) = @_;
+
+	return $session->sql("SELECT skgen_next('$keyspace', $partition)");
+}
+
+is(join(',', map { draw($_, 'a', 0) } $one, $one, $two, $one),
+	'1,2,3,4', 'connections that have parked one counter draw in order');
+is(draw($two, 'b', 0), 1, 'parked pins give way to another counter');
+is(draw($one, 'a', 0), $BLOCK + 1, 'and the one that was evicted is loaded afresh');
+is(draw($one, 'a', 1), 2**33 + 1, 'another partition is not given the parked counter');
+is(draw($one, 'b', 1), 2**33 + 1, 'nor is another keyspace');
+
+$one->sql("BEGIN; SELECT skgen_next('b', 1)");
+like($two->error_of("SELECT skgen_next('a', 0)"),
+	qr/53400/, 'a counter that was fetched back is pinned');
+$one->sql('COMMIT');
+
+# This takes the run, but ends before it takes a counter.
+$server->sql("SELECT skgen_create('turns', partitions => 2)");
+$one->sql("SELECT skgen_next('turns')");
+$one->sql("SELECT skgen_next_partition('turns')");
+is($two->error_of("SELECT skgen_next('a', 0)"), '', 'no pin is left behind');
+
+# Busy clients park and fetch, while others evict their counters.
+$server->configure('skgen.max_counters', 4);
+undef $_ for $one, $two;
+
+my $oracle = Skgen::Oracle->create($server, 'orders', layout => 'block_size => 10');
+
+$server->bench(
+	q{\set partition case when random(1, 10) = 1 then random(2, 9) else :client_id % 2 end
+	  INSERT INTO orders VALUES (skgen_next('orders', :partition));},
+	qw(--client=4 --jobs=4 --transactions=2500));
+$server->configure('skgen.max_counters', 100);
+$oracle->no_repeats($server, 'evicting parked counters');
+
+done_testing();

@@ -7,11 +7,12 @@
  * store.  So when the trigger first fires, it leaves an expression state at that
  * point in its executor, whose evaluator fills the row and has the trigger skipped:
  *
- *		INSERT		the projection from the plan's row to the table's
- *		COPY		the trigger's WHEN clause
+ *		- the trigger's WHEN clause, in COPY and in most partitions, where the row gets
+ *		  that far as values;
+ *		- otherwise an INSERT's projection from the plan's row to the table's.
  *
- * This is only a short cut.  The trigger goes on firing for MERGE, for the rows that
- * an INSERT routes to partitions, and wherever another trigger needs the tuple.
+ * This is only a short cut.  The trigger goes on firing wherever neither will do, as
+ * in a MERGE or after another trigger.
  */
 #include "postgres.h"
 
@@ -28,6 +29,7 @@ typedef struct Bypass
 	ProjectionInfo projection; /* a WHEN clause uses only its pi_state */
 	FillValues fill;
 	void *arg;
+	bool fires_first;
 	TriggerDesc *triggers; /* the executor's own copy */
 	int replication_role;  /* under which the trigger is known to fire */
 } Bypass;
@@ -56,18 +58,23 @@ project_and_fill(ExprState *state, ExprContext *context, bool *isnull)
 	return (Datum) 0;
 }
 
-/* An earlier trigger may hold a tuple, which a change of the values would miss. */
+/*
+ * Once an earlier trigger has fired, the executor holds a tuple that a change of the
+ * values would miss.  A virtual slot does not show that.
+ */
 static Datum
 fill_or_fire(ExprState *state, ExprContext *context, bool *isnull)
 {
 	const Bypass *bypass = state->evalfunc_private;
 	TupleTableSlot *row = context->ecxt_outertuple;
+	bool is_only_values = TTS_IS_BUFFERTUPLE(row)
+							  ? ((HeapTupleTableSlot *) row)->tuple == NULL
+							  : TTS_IS_VIRTUAL(row) && bypass->fires_first;
 
+	if (likely(is_only_values))
+		bypass->fill(bypass->arg, row);
 	*isnull = false;
-	if (!TTS_IS_BUFFERTUPLE(row) || ((HeapTupleTableSlot *) row)->tuple != NULL)
-		return BoolGetDatum(true);
-	bypass->fill(bypass->arg, row);
-	return BoolGetDatum(false);
+	return BoolGetDatum(!is_only_values);
 }
 
 /* Has an INSERT copied the row straight from its plan? */
@@ -78,21 +85,23 @@ came_from_plan(const ResultRelInfo *target, const TupleTableSlot *row)
 		   target->ri_newTupleSlot == row && target->ri_oldTupleSlot == NULL;
 }
 
-/* A function that COPY calls may insert through an executor with no range table. */
+/* An executor with no range table is an extension's own, such as skgen_map()'s. */
 static bool
-belongs_to_copy(const EState *estate)
+may_come_as_values(const EState *estate, const TupleTableSlot *row)
 {
-	return estate->es_plannedstmt == NULL && estate->es_range_table != NIL &&
-		   error_context_stack != NULL &&
+	if (estate->es_plannedstmt != NULL)
+		return TTS_IS_VIRTUAL(row);
+	return estate->es_range_table != NIL && error_context_stack != NULL &&
 		   error_context_stack->callback == CopyFromErrorCallback;
 }
 
+/* How many of the first triggers are BEFORE INSERT ones for each row. */
 static int
-count_before_insert(const TriggerDesc *all)
+count_before_insert(const TriggerDesc *all, int first)
 {
 	int count = 0;
 
-	for (int i = 0; i < all->numtriggers; i++)
+	for (int i = 0; i < first; i++)
 		count += TRIGGER_TYPE_MATCHES(all->triggers[i].tgtype, TRIGGER_TYPE_ROW,
 									  TRIGGER_TYPE_BEFORE, TRIGGER_TYPE_INSERT);
 	return count;
@@ -136,7 +145,7 @@ bypass_trigger(const TriggerData *data, FillValues fill, void *arg)
 		return;
 
 	if (came_from_plan(target, data->tg_trigslot) &&
-		count_before_insert(target->ri_TrigDesc) == 1)
+		count_before_insert(target->ri_TrigDesc, target->ri_TrigDesc->numtriggers) == 1)
 	{
 		Bypass *bypass = make_bypass(estate, project_and_fill, fill, arg);
 
@@ -147,13 +156,13 @@ bypass_trigger(const TriggerData *data, FillValues fill, void *arg)
 		bypass->projection.pi_state.resultslot = target->ri_newTupleSlot;
 		target->ri_projectNew = &bypass->projection;
 	}
-	else if (belongs_to_copy(estate))
+	else if (may_come_as_values(estate, data->tg_trigslot))
 	{
-		ExprState *clause =
-			&make_bypass(estate, fill_or_fire, fill, arg)->projection.pi_state;
+		Bypass *bypass = make_bypass(estate, fill_or_fire, fill, arg);
 
-		clause->flags = EEO_FLAG_IS_QUAL;
-		target->ri_TrigWhenExprs[place] = clause;
+		bypass->fires_first = count_before_insert(target->ri_TrigDesc, place) == 0;
+		bypass->projection.pi_state.flags = EEO_FLAG_IS_QUAL;
+		target->ri_TrigWhenExprs[place] = &bypass->projection.pi_state;
 
 		/* There must be a text, but that of a compiled clause is not read. */
 		data->tg_trigger->tgqual = MemoryContextStrdup(estate->es_query_cxt, "<>");

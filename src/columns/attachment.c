@@ -56,10 +56,10 @@ static const char *const strategy_names[] = {
 
 /*
  * Reading a WHEN clause costs half as much as a whole single-row insert, so the
- * trees are remembered.  The text is the key, which never goes out of date.
+ * trees are remembered.  The text tells whether one is still right.
  */
 static const Node *
-condition_tree(const char *condition)
+condition_tree(const Trigger *trigger)
 {
 	static struct
 	{
@@ -67,8 +67,8 @@ condition_tree(const char *condition)
 		char *condition;
 		Node *tree;
 	} cache[CACHED_CONDITIONS];
-	int i = hash_bytes((const unsigned char *) condition, (int) strlen(condition)) %
-			CACHED_CONDITIONS;
+	const char *condition = trigger->tgqual;
+	uint32 i = murmurhash32(trigger->tgoid) % CACHED_CONDITIONS;
 	MemoryContext caller;
 
 	if (cache[i].condition != NULL && strcmp(cache[i].condition, condition) == 0)
@@ -160,16 +160,16 @@ parse_sources(Attachment *attachment, List *items)
 }
 
 static bool
-parse_condition(Attachment *attachment, const char *condition)
+parse_condition(Attachment *attachment, const Trigger *trigger)
 {
 	bool has_sources = attachment->strategy != STRATEGY_ROUND_ROBIN;
 	int max_filled = attachment->strategy == STRATEGY_LINE_NUMBERS ? 1 : 2;
 	const BoolExpr *either;
 	List *filled;
 
-	if (condition == NULL)
+	if (trigger->tgqual == NULL)
 		return false;
-	either = (const BoolExpr *) condition_tree(condition);
+	either = (const BoolExpr *) condition_tree(trigger);
 	if (!IsA(either, BoolExpr) || either->boolop != OR_EXPR ||
 		list_length(either->args) != (has_sources ? 3 : 2) ||
 		!is_constant_true(linitial(either->args)))
@@ -208,7 +208,7 @@ parse_trigger(Oid table, const Trigger *trigger, bool line_numbers)
 	}
 	else if (!parse_arguments(attachment, trigger->tgnargs, trigger->tgargs))
 		return NULL;
-	return parse_condition(attachment, trigger->tgqual) ? attachment : NULL;
+	return parse_condition(attachment, trigger) ? attachment : NULL;
 }
 
 static Attachment *
@@ -217,6 +217,7 @@ parse_trigger_row(HeapTuple row, TupleDesc columns, bool line_numbers)
 	Form_pg_trigger form = (Form_pg_trigger) GETSTRUCT(row);
 	char *arguments[MAX_TRIGGER_ARGUMENTS];
 	Trigger trigger = {
+		.tgoid = form->oid,
 		.tgname = NameStr(form->tgname),
 		.tgtype = form->tgtype,
 		.tgnargs = form->tgnargs,

@@ -18,7 +18,7 @@ void
 integer_column_init(IntegerColumn *column, Oid table, AttrNumber number)
 {
 	Oid type = get_atttype(table, number);
-	Oid base_type = getBaseType(type);
+	Oid base_type = is_integer_type(type) ? type : getBaseType(type);
 
 	if (!is_integer_type(base_type))
 		ereport(

@@ -21,17 +21,25 @@ STRATEGIES = {
 TABLES = {SUBJECT: "ours", SERIAL: "plain", CACHED: "cached", IDLE: "idle"}
 
 
-def tables(strategy: str, key: str = "") -> str:
+def create(table: str, key: str, partitioned: bool) -> str:
+    columns = f"CREATE TABLE {table} (id {key}, tenant int, code int)"
+    if not partitioned:
+        return columns
+    parts = (f"CREATE TABLE {table}_{n} PARTITION OF {table} FOR VALUES IN ({n})" for n in range(4))
+    return "; ".join([f"{columns} PARTITION BY LIST (tenant)", *parts])
+
+
+def tables(strategy: str, key: str = "", partitioned: bool = False) -> str:
     """The idle trigger is in C and does nothing, so its table gets a ready-made key."""
     return f"""
         \\! make -s test/t/modules/idle_trigger.so
         \\set module `pwd` /test/t/modules/idle_trigger
         CREATE FUNCTION idle_trigger() RETURNS trigger LANGUAGE c AS :'module';
         SELECT skgen_create('k', partitions => 4);
-        CREATE TABLE ours (id bigint {key}, tenant int, code int);
-        CREATE TABLE plain (id bigserial {key}, tenant int, code int);
-        CREATE TABLE cached (id bigserial {key}, tenant int, code int);
-        CREATE TABLE idle (id bigint {key} DEFAULT 1, tenant int, code int);
+        {create("ours", f"bigint {key}", partitioned)};
+        {create("plain", f"bigserial {key}", partitioned)};
+        {create("cached", f"bigserial {key}", partitioned)};
+        {create("idle", f"bigint {key} DEFAULT 1", partitioned)};
         ALTER SEQUENCE cached_id_seq CACHE 1000;
         CREATE TRIGGER idle BEFORE INSERT ON idle FOR EACH ROW EXECUTE FUNCTION idle_trigger();
         SELECT skgen_attach('ours', 'id', 'k'{STRATEGIES[strategy]});
@@ -85,6 +93,10 @@ def keys() -> Iterator[Workload]:
     setup = tables("partition_from", "PRIMARY KEY")
     yield Workload("INSERT ... SELECT, attached, primary key", LOADS, setup, {**indexed}, targets)
 
+    setup = tables("partition_from", partitioned=True)
+    yield Workload("INSERT ... SELECT, attached, partitioned", LOADS, setup, {**inserts()}, targets)
+    yield Workload("COPY, attached, partitioned", LOADS, setup, {**copies()}, {IDLE: LEVEL})
+
     setup = tables("partition_from")
     yield Workload("COPY, attached by partition_from", LOADS, setup, {**copies()}, {IDLE: LEVEL})
 
@@ -135,6 +147,9 @@ def budgets() -> Iterator[Budget]:
     for strategy, most in (("partition_from", 550), ("round-robin", 550), ("key_by", 1000)):
         name = f"INSERT ... SELECT, attached by {strategy}"
         yield Budget(name, COUNTED, tables(strategy), inserts(), IDLE, most)
+
+    setup = tables("partition_from", partitioned=True)
+    yield Budget("INSERT ... SELECT, attached, partitioned", COUNTED, setup, inserts(), IDLE, 0)
 
     setup = tables("partition_from")
     yield Budget("COPY, attached by partition_from", COUNTED, setup, copies(), IDLE, 520)

@@ -8,9 +8,9 @@
 #include "utils/guc.h"
 
 #include "adopt/column_ddl.h"
-#include "adopt/inserts.h"
+#include "adopt/lastval.h"
+#include "api/executor_hooks.h"
 #include "api/planner.h"
-#include "attach/ordered_batch.h"
 #include "catalog/first_use.h"
 #include "catalog/rights.h"
 #include "citus/citus.h"
@@ -37,12 +37,12 @@ _PG_init(void)
 	local_partitions_init();
 	horizon_init();
 	planner_init();
-	ordered_batch_init();
 	when_clause_init();
 	series_init();
 	citus_init();
 	stored_init();
-	inserts_init();
+	lastval_init();
 	column_ddl_init();
+	executor_hooks_init();
 	MarkGUCPrefixReserved("skgen");
 }

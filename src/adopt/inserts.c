@@ -1,20 +1,18 @@
 /*
  * inserts.c
- *		Follows the statements that write rows, and sets lastval() after inserts.
+ *		Follows the statements that insert rows, and sets lastval() after them.
  *
  * The first statement to draw may load the library only while it runs.  So
  * nothing here may depend on having seen a statement start.
  */
 #include "postgres.h"
 
-#include "executor/executor.h"
 #include "lib/ilist.h"
 #include "parser/parsetree.h"
 
 #include "adopt/inserts.h"
 #include "adopt/lastval.h"
-#include "stored/far_keys.h"
-#include "stored/quick_checks.h"
+#include "draw/draw.h"
 
 /* It lives in the statement's own memory. */
 typedef struct RunningInsert
@@ -29,10 +27,6 @@ typedef struct RunningInsert
 static dlist_head running = DLIST_STATIC_INIT(running);
 static uint64 finished_inserts;
 
-static ExecutorStart_hook_type next_start_hook;
-static ExecutorFinish_hook_type next_finish_hook;
-static ExecutorEnd_hook_type next_end_hook;
-
 static bool
 may_insert(const QueryDesc *query)
 {
@@ -46,39 +40,27 @@ forget_insert(void *insert)
 	dlist_delete(&((RunningInsert *) insert)->place);
 }
 
-static pg_attribute_hot void
-start_statement(QueryDesc *query, int flags)
+/* Have the executor start a statement. */
+void
+inserts_start(QueryDesc *query, int flags, ExecutorStart_hook_type start)
 {
 	RunningInsert *insert;
 	DrawnKey outer_key = draw_last;
 
-	far_keys_settle_ended();
-	if (may_insert(query))
-		draw_last.keyspace = NULL;
-
-	if (next_start_hook != NULL)
-		next_start_hook(query, flags);
-	else
-		standard_ExecutorStart(query, flags);
-
-	quick_checks_install(query);
 	if (!may_insert(query))
+	{
+		start(query, flags);
 		return;
+	}
+
+	draw_last.keyspace = NULL;
+	start(query, flags);
 	insert = MemoryContextAlloc(query->estate->es_query_cxt, sizeof(RunningInsert));
 	*insert = (RunningInsert){.ending = {.func = forget_insert, .arg = insert},
 							  .query = query,
 							  .outer_key = outer_key};
 	dlist_push_head(&running, &insert->place);
 	MemoryContextRegisterResetCallback(query->estate->es_query_cxt, &insert->ending);
-}
-
-static void
-run_after_triggers(QueryDesc *query)
-{
-	if (next_finish_hook != NULL)
-		next_finish_hook(query);
-	else
-		standard_ExecutorFinish(query);
 }
 
 static DrawnKey
@@ -97,8 +79,8 @@ outer_key_of(const QueryDesc *query)
 }
 
 /* AFTER triggers may read lastval(), and may change it with inserts of their own. */
-static pg_attribute_hot void
-finish_statement(QueryDesc *query)
+void
+inserts_finish(QueryDesc *query, ExecutorFinish_hook_type run_after_triggers)
 {
 	DrawnKey own_key = draw_last;
 	uint64 finished_before = finished_inserts;
@@ -125,16 +107,6 @@ finish_statement(QueryDesc *query)
 	finished_inserts++;
 }
 
-static pg_attribute_hot void
-end_statement(QueryDesc *query)
-{
-	if (next_end_hook != NULL)
-		next_end_hook(query);
-	else
-		standard_ExecutorEnd(query);
-	far_keys_settle_ended();
-}
-
 /*
  * The tables that the innermost inserting statement writes to.  The executor has
  * checked its right to, by whichever views and rules it got there.
@@ -153,16 +125,4 @@ inserts_target_tables(void)
 		tables =
 			lappend_oid(tables, rt_fetch(lfirst_int(cell), statement->rtable)->relid);
 	return tables;
-}
-
-void
-inserts_init(void)
-{
-	lastval_init();
-	next_start_hook = ExecutorStart_hook;
-	ExecutorStart_hook = start_statement;
-	next_finish_hook = ExecutorFinish_hook;
-	ExecutorFinish_hook = finish_statement;
-	next_end_hook = ExecutorEnd_hook;
-	ExecutorEnd_hook = end_statement;
 }

@@ -8,6 +8,7 @@
 #include "executor/executor.h"
 #include "funcapi.h"
 #include "miscadmin.h"
+#include "utils/builtins.h"
 #include "utils/hsearch.h"
 
 #include "adopt/inserters.h"
@@ -24,7 +25,7 @@ typedef enum Callers
 
 typedef struct NamedState
 {
-	char name[NAMEDATALEN];
+	NameData name; /* padded with zeroes */
 	DrawState draw;
 } NamedState;
 
@@ -60,7 +61,7 @@ first_argument_is_constant(FmgrInfo *function)
 }
 
 static NamedState *
-switch_keyspace(FmgrInfo *function, const char *name)
+switch_keyspace(FmgrInfo *function, const NameData *name)
 {
 	CallSite *site = function->fn_extra;
 	NamedState *named;
@@ -72,9 +73,10 @@ switch_keyspace(FmgrInfo *function, const char *name)
 			MemoryContextAllocZero(function->fn_mcxt, sizeof(CallSite));
 		site->name_is_constant = first_argument_is_constant(function);
 		site->began_in_batch = ordered_batch_is_running();
-		strlcpy(site->first.name, name, NAMEDATALEN);
+		site->first.name = *name;
+		return site->current = &site->first;
 	}
-	if (strcmp(site->first.name, name) == 0)
+	if (memcmp(&site->first.name, name, sizeof(NameData)) == 0)
 		return site->current = &site->first;
 
 	if (site->others == NULL)
@@ -95,21 +97,24 @@ switch_keyspace(FmgrInfo *function, const char *name)
 static pg_attribute_hot pg_noinline DrawState *
 open_call_site(FunctionCallInfo fcinfo, Callers allowed)
 {
-	const char *name = keyspace_name_arg(fcinfo);
+	text *argument = DatumGetTextPP(required_arg(fcinfo, 0, "keyspace"));
+	size_t length = VARSIZE_ANY_EXHDR(argument);
+	NameData name = {0};
 	NamedState *named;
 
 	/* It must not be cut short to the name of another. */
-	if (strlen(name) >= NAMEDATALEN)
-		keyspace_report_missing(name);
+	if (length >= NAMEDATALEN)
+		keyspace_report_missing(text_to_cstring(argument));
+	memcpy(NameStr(name), VARDATA_ANY(argument), length);
 
-	named = switch_keyspace(fcinfo->flinfo, name);
+	named = switch_keyspace(fcinfo->flinfo, &name);
 	if (draw_is_ready(&named->draw, GetUserId()))
 		return &named->draw;
 
 	if (allowed == INSERTERS_TOO)
-		inserters_open(&named->draw, name);
+		inserters_open(&named->draw, NameStr(name));
 	else
-		draw_open(&named->draw, name, GetUserId());
+		draw_open(&named->draw, NameStr(name), GetUserId());
 	return &named->draw;
 }
 
@@ -119,10 +124,10 @@ call_site_state(FunctionCallInfo fcinfo, Callers allowed)
 {
 	CallSite *site = fcinfo->flinfo->fn_extra;
 
-	if (likely(
-			site != NULL &&
-			(site->name_is_constant || keyspace_arg_is(fcinfo, site->current->name)) &&
-			draw_is_ready(&site->current->draw, GetUserId())))
+	if (likely(site != NULL &&
+			   (site->name_is_constant ||
+				keyspace_arg_is(fcinfo, NameStr(site->current->name))) &&
+			   draw_is_ready(&site->current->draw, GetUserId())))
 		return &site->current->draw;
 	return open_call_site(fcinfo, allowed);
 }

@@ -33,8 +33,6 @@
 
 #define COUNTER_COLUMN "sen_counter"
 
-static ExecutorFinish_hook_type next_finish_hook;
-
 /* The turns that the running batch has taken, one for each keyspace. */
 typedef struct HeldTurn
 {
@@ -244,8 +242,9 @@ check_returned_keys(const PlannedStmt *statement, Portal portal)
 	tuplestore_rescan(rows);
 }
 
-static pg_attribute_hot void
-finish_statement(QueryDesc *query)
+/* Call once a statement has returned its rows. */
+void
+ordered_batch_finish(const QueryDesc *query)
 {
 	/* The destination is tested last, because a held cursor has none by now. */
 	if (ordered_batch_is_running() &&
@@ -255,16 +254,4 @@ finish_statement(QueryDesc *query)
 		held_turns = NIL;
 		check_returned_keys(query->plannedstmt, ActivePortal);
 	}
-
-	if (next_finish_hook != NULL)
-		next_finish_hook(query);
-	else
-		standard_ExecutorFinish(query);
-}
-
-void
-ordered_batch_init(void)
-{
-	next_finish_hook = ExecutorFinish_hook;
-	ExecutorFinish_hook = finish_statement;
 }

@@ -308,7 +308,7 @@ keyspace_require_fixed(const Keyspace *keyspace, const char *purpose)
 }
 
 /* Every function that takes a keyspace takes it first. */
-pg_attribute_hot char *
+char *
 keyspace_name_arg(FunctionCallInfo fcinfo)
 {
 	return TextDatumGetCString(required_arg(fcinfo, 0, "keyspace"));

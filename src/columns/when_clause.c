@@ -12,15 +12,12 @@
  */
 #include "postgres.h"
 
-#include "executor/executor.h"
 #include "utils/inval.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
 #include "columns/when_clause.h"
-
-static ExecutorStart_hook_type next_start_hook;
 
 /* Our trigger functions, learned as they fire, so that the hook needs no look-up. */
 static List *functions;
@@ -57,15 +54,11 @@ forget_functions(Datum argument, int cache, uint32 hash)
 	functions = NIL;
 }
 
-static pg_attribute_hot void
-start_statement(QueryDesc *query, int flags)
+/* Call once the executor has started the statement. */
+void
+when_clause_skip_all(const QueryDesc *query)
 {
 	ListCell *cell;
-
-	if (next_start_hook != NULL)
-		next_start_hook(query, flags);
-	else
-		standard_ExecutorStart(query, flags);
 
 	if (functions == NIL)
 		return;
@@ -83,6 +76,4 @@ void
 when_clause_init(void)
 {
 	CacheRegisterSyscacheCallback(PROCOID, forget_functions, (Datum) 0);
-	next_start_hook = ExecutorStart_hook;
-	ExecutorStart_hook = start_statement;
 }

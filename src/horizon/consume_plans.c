@@ -9,7 +9,7 @@
  */
 #include "postgres.h"
 
-#include "executor/executor.h"
+#include "fmgr.h"
 #include "jit/jit.h"
 #include "nodes/supportnodes.h"
 #include "utils/syscache.h"
@@ -17,8 +17,6 @@
 #include "horizon/consume_plans.h"
 
 PG_FUNCTION_INFO_V1(skgen_consume_support);
-
-static ExecutorStart_hook_type next_start_hook;
 
 /* How a plan lists the function among its dependencies, once one has been made. */
 static uint32 consume_hash;
@@ -50,20 +48,10 @@ calls_consume(const PlannedStmt *plan)
 	return false;
 }
 
-static pg_attribute_hot void
-start_without_jit(QueryDesc *query, int flags)
-{
-	PlannedStmt *plan = query->plannedstmt;
-
-	if (unlikely(plan->jitFlags != PGJIT_NONE) && calls_consume(plan))
-		plan->jitFlags = PGJIT_NONE;
-	next_start_hook(query, flags);
-}
-
+/* Call before the executor starts it. */
 void
-consume_plans_init(void)
+consume_plans_forgo_jit(PlannedStmt *plan)
 {
-	next_start_hook =
-		ExecutorStart_hook != NULL ? ExecutorStart_hook : standard_ExecutorStart;
-	ExecutorStart_hook = start_without_jit;
+	if (calls_consume(plan))
+		plan->jitFlags = PGJIT_NONE;
 }

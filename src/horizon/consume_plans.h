@@ -5,6 +5,8 @@
 #ifndef SKGEN_CONSUME_PLANS_H
 #define SKGEN_CONSUME_PLANS_H
 
-extern void consume_plans_init(void);
+#include "nodes/plannodes.h"
+
+extern void consume_plans_forgo_jit(PlannedStmt *plan);
 
 #endif /* SKGEN_CONSUME_PLANS_H */

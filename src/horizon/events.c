@@ -10,7 +10,6 @@
 
 #include "catalog/listeners.h"
 #include "draw/claims.h"
-#include "horizon/consume_plans.h"
 #include "horizon/horizon.h"
 #include "horizon/ledger.h"
 #include "horizon/positions.h"
@@ -127,7 +126,6 @@ horizon_init(void)
 											  .discarding = on_discarding};
 
 	ledger_init();
-	consume_plans_init();
 	keyspace_listen(&listener);
 	RegisterXactCallback(on_transaction_event, NULL);
 }

@@ -152,7 +152,7 @@ install_for(const QueryDesc *query, ResultRelInfo *target)
 }
 
 /* Call once the executor has started the statement. */
-pg_attribute_hot void
+void
 quick_checks_install(const QueryDesc *query)
 {
 	ListCell *cell;

@@ -19,7 +19,7 @@ import page
 import report
 import workloads
 from harness import SUBJECT, Result, connect, measure, weigh
-from instructions import count
+from instructions import PROFILES, count
 
 # No checkpoint or vacuum may fall into one contender's turn.  fsync stays on.
 SETTINGS = {"max_wal_size": "20GB", "checkpoint_timeout": "1h", "autovacuum": "off"}
@@ -63,7 +63,7 @@ def time_workloads(only: str, rounds: int) -> bool:
     if not only:
         page.check_headlines([workload for _, workload in chosen])
 
-    print(f"PostgreSQL {version}, best of {rounds}\n\n{report.TIMES}")
+    print(f"PostgreSQL {version}, median of {rounds} or more\n\n{report.TIMES}")
     for module, workload in chosen:
         started = time.monotonic()
         try:
@@ -83,6 +83,8 @@ def time_workloads(only: str, rounds: int) -> bool:
         page.write_machine(version, rounds)
 
     print(f"\nTargets missed: {len(missed)}", *missed, sep="\n")
+    if missed:
+        print(f"--instructions leaves the hot paths' profiles in {PROFILES}.")
     if broken:
         print("\nCould not run:", *broken, sep="\n")
     print("\nSeconds spent:", ", ".join(f"{name} {each:.0f}" for name, each in spent.items()))
@@ -123,7 +125,7 @@ def count_instructions(only: str) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="?", default="", help="a module, or a pattern for names")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--instructions", action="store_true", help="count, do not time")
     arguments = parser.parse_args()
 

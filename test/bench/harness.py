@@ -10,14 +10,23 @@ from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
+from statistics import median
 from typing import IO, Protocol
 
 DATABASE = "skgen_bench"
 SUBJECT = "skgen"
 LEVEL = 0.95  # as fast, within the noise between runs
 CORES = os.cpu_count() or 1
-LEAST_SECONDS = 0.4  # brief work is the noisiest, so it gets more rounds
+LEAST_SECONDS = 1.5  # brief work is the noisiest, so it gets more rounds
 END = "end of output"
+
+# Setup for the contenders that do nothing.
+IDLE_FUNCTIONS = """
+    \\! make -s test/t/modules/idle.so
+    \\set module `pwd` /test/t/modules/idle
+    CREATE FUNCTION idle_trigger() RETURNS trigger LANGUAGE c AS :'module';
+    CREATE FUNCTION idle_function(text, bigint) RETURNS bigint LANGUAGE c AS :'module';
+"""
 
 
 class Session:
@@ -148,7 +157,8 @@ class Workload:
 
     In all SQL, {n} stands for the size.  A target is the least speed, as a
     multiple of the contender with that label, that skgen should reach.  The time is
-    shown for each of the {n} items, or with "whole" for the job.
+    shown for each of the {n} items, or with "whole" for the job.  With "preloaded",
+    the server loads skgen as it starts.
     """
 
     name: str
@@ -157,6 +167,7 @@ class Workload:
     contenders: Mapping[str, Contender]
     targets: dict[str, float] = field(default_factory=dict)
     whole: bool = False
+    preloaded: bool = False
 
 
 @dataclass(frozen=True)
@@ -190,10 +201,15 @@ class Footprint:
 class Result:
     workload: Workload
     size: int
-    seconds: dict[str, float]
+    rounds: dict[str, list[float]]  # each contender's seconds
+
+    def seconds(self) -> float:
+        return median(self.rounds[SUBJECT])
 
     def speed_against(self, label: str) -> float:
-        return self.seconds[label] / self.seconds[SUBJECT]
+        """The machine's speed drifts, so only turns of the same round are compared."""
+        pairs = zip(self.rounds[label], self.rounds[SUBJECT], strict=True)
+        return median(theirs / ours for theirs, ours in pairs)
 
     def missed_targets(self) -> dict[str, float]:
         return {
@@ -212,11 +228,26 @@ def fresh_database() -> Iterator[Session]:
         yield session
 
 
+@contextmanager
+def preloading() -> Iterator[None]:
+    def restart(change: str) -> None:
+        with connect("postgres") as admin:
+            admin.run(f"ALTER SYSTEM {change}")
+        log = f"--log={Path.home()}/server.log"
+        subprocess.run(["pg_ctl", "restart", "--silent", log], check=True)
+
+    restart("SET shared_preload_libraries = skgen")
+    try:
+        yield
+    finally:
+        restart("RESET shared_preload_libraries")
+
+
 def measure(workload: Workload, size: int, rounds: int) -> Result:
-    """Each contender's best time.  They take turns, and start each round in rotation."""
+    """The contenders take turns, and start each round in rotation."""
     labels = list(workload.contenders)
-    best = dict.fromkeys(labels, float("inf"))
-    with fresh_database() as session:
+    times: dict[str, list[float]] = {label: [] for label in labels}
+    with preloading() if workload.preloaded else nullcontext(), fresh_database() as session:
         session.run(sized(workload.setup, size))
         session.run("CHECKPOINT")
         enough = time.monotonic() + LEAST_SECONDS
@@ -225,9 +256,8 @@ def measure(workload: Workload, size: int, rounds: int) -> Result:
                 break
             first = number % len(labels)
             for label in labels[first:] + labels[:first]:
-                seconds = workload.contenders[label].seconds(session, size)
-                best[label] = min(best[label], seconds)
-    return Result(workload, size, best)
+                times[label].append(workload.contenders[label].seconds(session, size))
+    return Result(workload, size, times)
 
 
 def weigh(footprint: Footprint) -> dict[str, int]:

@@ -49,7 +49,7 @@ def write_times(module: str, table: list[list[Result]]) -> None:
     speeds = {
         (largest.workload.name, peer): report.multiple(largest.speed_against(peer))
         for *_, largest in table
-        for peer in largest.seconds
+        for peer in largest.rounds
     }
 
     def measured(row: re.Match[str]) -> str:
@@ -63,4 +63,4 @@ def write_times(module: str, table: list[list[Result]]) -> None:
 def write_machine(version: str, rounds: int) -> None:
     names = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text("utf-8"))
     cores = f"{CORES} cores ({names[0]})" if names else f"{CORES} cores"
-    write("machine", [f"PostgreSQL {version} on {cores}; the best of {rounds} or more rounds."])
+    write("machine", [f"PostgreSQL {version} on {cores}; the median of {rounds} or more rounds."])

@@ -24,8 +24,8 @@ def duration(seconds: float) -> str:
 
 def time_taken(results: list[Result]) -> str:
     if results[0].workload.whole:
-        return " / ".join(duration(result.seconds[SUBJECT]) for result in results)
-    times = (duration(result.seconds[SUBJECT] / result.size) for result in results)
+        return " / ".join(duration(result.seconds()) for result in results)
+    times = (duration(result.seconds() / result.size) for result in results)
     return " / ".join(times) + " each"
 
 
@@ -33,7 +33,7 @@ def time_row(results: list[Result]) -> str:
     """One workload, with a figure for each of its sizes."""
     speeds = (
         " / ".join(multiple(result.speed_against(peer)) for result in results) + f" {peer}"
-        for peer in results[0].seconds
+        for peer in results[0].rounds
         if peer != SUBJECT
     )
     return row(

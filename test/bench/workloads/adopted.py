@@ -102,8 +102,8 @@ def workloads(_version: int) -> Iterator[Workload]:
 
 def budgets() -> Iterator[Budget]:
     keyed = tables("PRIMARY KEY") + ASYNCHRONOUS
-    yield Budget("INSERT ... SELECT, adopted", COUNTED, tables(), inserts(), CACHED, -650)
-    yield Budget("COPY, adopted", COUNTED, tables(), copies(), CACHED, -550)
-    yield Budget("COPY, adopted, keys supplied", COUNTED, tables(), imports(), SERIAL, 500)
-    yield Budget("Single-row INSERT, adopted", (200, 600), keyed, single_rows(), SERIAL, 7_500)
+    yield Budget("INSERT ... SELECT, adopted", COUNTED, tables(), inserts(), CACHED, -750)
+    yield Budget("COPY, adopted", COUNTED, tables(), copies(), CACHED, -750)
+    yield Budget("COPY, adopted, keys supplied", COUNTED, tables(), imports(), SERIAL, 350)
+    yield Budget("Single-row INSERT, adopted", (200, 600), keyed, single_rows(), SERIAL, 5_500)
     yield Budget("Single-row UPDATE, adopted", (200, 600), keyed, updates(), SERIAL, 3_500)

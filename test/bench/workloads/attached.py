@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from harness import LEVEL, SUBJECT, Budget, Contender, Pgbench, Statement, Workload
+from harness import IDLE_FUNCTIONS, LEVEL, SUBJECT, Budget, Contender, Pgbench, Statement, Workload
 
 SERIAL = "bigserial"
 CACHED = "CACHE 1000"
@@ -32,9 +32,7 @@ def create(table: str, key: str, partitioned: bool) -> str:
 def tables(strategy: str, key: str = "", partitioned: bool = False) -> str:
     """The idle trigger is in C and does nothing, so its table gets a ready-made key."""
     return f"""
-        \\! make -s test/t/modules/idle_trigger.so
-        \\set module `pwd` /test/t/modules/idle_trigger
-        CREATE FUNCTION idle_trigger() RETURNS trigger LANGUAGE c AS :'module';
+        {IDLE_FUNCTIONS}
         SELECT skgen_create('k', partitions => 4);
         {create("ours", f"bigint {key}", partitioned)};
         {create("plain", f"bigserial {key}", partitioned)};
@@ -144,13 +142,13 @@ def workloads(_version: int) -> Iterator[Workload]:
 
 
 def budgets() -> Iterator[Budget]:
-    for strategy, most in (("partition_from", 550), ("round-robin", 550), ("key_by", 1000)):
+    for strategy, most in (("partition_from", 70), ("round-robin", 100), ("key_by", 370)):
         name = f"INSERT ... SELECT, attached by {strategy}"
         yield Budget(name, COUNTED, tables(strategy), inserts(), IDLE, most)
 
     setup = tables("partition_from", partitioned=True)
-    yield Budget("INSERT ... SELECT, attached, partitioned", COUNTED, setup, inserts(), IDLE, 0)
+    yield Budget("INSERT ... SELECT, attached, partitioned", COUNTED, setup, inserts(), IDLE, -500)
 
     setup = tables("partition_from")
-    yield Budget("COPY, attached by partition_from", COUNTED, setup, copies(), IDLE, 520)
-    yield Budget("Single-row INSERT, attached", (200, 600), setup, single_rows(), IDLE, 17_000)
+    yield Budget("COPY, attached by partition_from", COUNTED, setup, copies(), IDLE, 70)
+    yield Budget("Single-row INSERT, attached", (200, 600), setup, single_rows(), IDLE, 12_500)

@@ -3,7 +3,17 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from harness import LEVEL, SUBJECT, Budget, Contender, Pgbench, Statement, Together, Workload
+from harness import (
+    IDLE_FUNCTIONS,
+    LEVEL,
+    SUBJECT,
+    Budget,
+    Contender,
+    Pgbench,
+    Statement,
+    Together,
+    Workload,
+)
 
 SETUP = """
     SELECT skgen_create('k'), skgen_create('other'), skgen_create('four', partitions => 4);
@@ -14,6 +24,7 @@ SETUP = """
 BULK = (200_000, 2_000_000)
 LOADS = (50_000, 500_000)
 PEER = "CACHE 1000"
+IDLE = {"idle function": "idle_function('k', 0)"}
 SERIES = "(SELECT generate_series(1, {n}) AS g) AS s"
 
 
@@ -38,10 +49,11 @@ def selects(version: int) -> Iterator[Workload]:
     def timed(calls: dict[str, str]) -> dict[str, Contender]:
         return each(calls, lambda call: Statement(bulk_select(call)))
 
-    contenders = timed(keyed_by())
+    contenders = timed(keyed_by() | IDLE)
     if version >= 18:
         contenders["uuidv7()"] = Statement(f"SELECT count(uuidv7()) FROM {SERIES}")
-    yield Workload("skgen_next in bulk", BULK, SETUP, contenders, {PEER: 2.5, "bigserial": 5})
+    targets = {PEER: 2.5, "bigserial": 5}
+    yield Workload("skgen_next in bulk", BULK, IDLE_FUNCTIONS + SETUP, contenders, targets)
 
     stamp = "SELECT max(k) FROM (SELECT skgen_stamp('k', 0, {n}) AS k) AS s"
     contenders = timed(keyed_by()) | {SUBJECT: Statement(stamp)}
@@ -124,12 +136,14 @@ def loads(version: int) -> Iterator[Workload]:
 
 
 def clients() -> Iterator[Workload]:
-    for number in (2, 32):
+    # Enough for each client that its first draw, which is timed below, counts for little.
+    for number, sizes in ((2, (16_000, 64_000)), (32, (128_000, 384_000))):
+        calls = {label: call for label, call in keyed_by().items() if label != "no key"}
         contenders: dict[str, Contender] = {
-            label: Pgbench(f"SELECT {call}", clients=number) for label, call in keyed_by().items()
+            label: Pgbench(f"SELECT {call}", clients=number) for label, call in calls.items()
         }
         name = f"One key a transaction, {number} clients"
-        yield Workload(name, (32_000, 128_000), SETUP, contenders, {PEER: 0.97})
+        yield Workload(name, sizes, SETUP, contenders, {PEER: 0.97})
 
     # Two loaders on an uncached sequence take twenty times as long as the rest.
     calls = {label: call for label, call in keyed_by().items() if label != "bigserial"}
@@ -151,30 +165,36 @@ def clients() -> Iterator[Workload]:
             f"Single-row INSERT{suffix}", (1_000, 4_000), SETUP, contenders, {PEER: LEVEL}
         )
 
-    contenders = each(keyed_by(), lambda call: Pgbench(f"SELECT {call}", reconnect=True))
-    yield Workload(
-        "First draw on a new connection", (100, 400), SETUP, contenders, {"bigserial": LEVEL}
-    )
+
+def connections() -> Iterator[Workload]:
+    def timed(calls: dict[str, str]) -> dict[str, Contender]:
+        return each(calls, lambda call: Pgbench(f"SELECT {call}", reconnect=True))
+
+    name = "First draw on a new connection"
+    sizes, targets = (50, 200), {"bigserial": LEVEL}
+    yield Workload(name, sizes, IDLE_FUNCTIONS + SETUP, timed(keyed_by() | IDLE), targets)
+    yield Workload(f"{name}, preloaded", sizes, SETUP, timed(keyed_by()), targets, preloaded=True)
 
 
 def workloads(version: int) -> Iterator[Workload]:
     yield from selects(version)
     yield from loads(version)
     yield from clients()
+    yield from connections()
 
 
 def budgets() -> Iterator[Budget]:
     for call, most in (
         ("skgen_next('k', 0)", 80),
-        ("skgen_next('k', g & 511)", 330),
-        ("skgen_next('four')", 130),
+        ("skgen_next('k', g & 511)", 160),
+        ("skgen_next('four')", 100),
     ):
         calls = {SUBJECT: call, "no key": keyed_by()["no key"], PEER: keyed_by()[PEER]}
         bulk = {label: Statement(bulk_select(each)) for label, each in calls.items()}
         yield Budget(f"`{call}` in bulk", (100_000, 200_000), SETUP, bulk, "no key", most)
 
     short = {label: Pgbench(f"SELECT {call}") for label, call in keyed_by().items()}
-    yield Budget("One key a transaction", (200, 2_200), SETUP, short, PEER, 3_600)
+    yield Budget("One key a transaction", (200, 2_200), SETUP, short, PEER, 2_300)
 
     first = {label: replace(short[label], reconnect=True) for label in (SUBJECT, "bigserial")}
-    yield Budget("First draw on a new connection", (1, 2), SETUP, first, "bigserial", 1_700_000)
+    yield Budget("First draw on a new connection", (1, 2), SETUP, first, "bigserial", 1_300_000)

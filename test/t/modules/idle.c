@@ -1,6 +1,6 @@
 /*
- * idle_trigger.c
- *		For the benchmark: the least that a BEFORE INSERT trigger can cost.
+ * idle.c
+ *		For the benchmark: the least that a trigger or a function in C can cost.
  */
 #include "postgres.h"
 
@@ -13,4 +13,11 @@ Datum
 idle_trigger(PG_FUNCTION_ARGS)
 {
 	return PointerGetDatum(((TriggerData *) fcinfo->context)->tg_trigtuple);
+}
+
+PG_FUNCTION_INFO_V1(idle_function);
+Datum
+idle_function(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_INT64(1);
 }

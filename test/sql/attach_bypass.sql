@@ -158,12 +158,14 @@ SELECT FROM skgen_create('names', minimum_value => 0);
 SELECT FROM skgen_attach('names', 'id', 'names');
 CREATE SEQUENCE numbers;
 CREATE TABLE facts (n int, name_id bigint DEFAULT skgen_map('names', 'id', nextval('numbers')::text));
+SELECT FROM calls('fill_key');
 COPY facts (n) FROM stdin;
 1
 2
 3
 \.
 SELECT gives(array_agg(name_id ORDER BY n), '{1,2,3}', 'a default of COPY maps into an attached table') FROM facts;
+SELECT gives(calls('fill_key'), '3', 'whose trigger fires for each new name');
 
 -- Only a constraint that is always true may be cut short.
 CREATE TABLE picky (id bigint, n int);

@@ -86,11 +86,11 @@ SELECT is(array_agg(id ORDER BY id), '{101,102,203,204}', 'the keyspace moves pa
 
 -- A row that is copied whole can end before a column that was added since.
 CREATE TABLE short (id bigint, code int);
-INSERT INTO short VALUES (NULL, 7);
+INSERT INTO short (code) SELECT generate_series(1, 20);
 ALTER TABLE short ADD late int;
 CREATE TABLE hashed (LIKE short);
 SELECT FROM skgen_attach('hashed', 'id', 'k', key_by => '{code,late}');
 INSERT INTO hashed TABLE short;
-SELECT is(id / 5000, skgen_key_by('k', 7, NULL::int), 'a column that the row lacks is hashed as null') FROM hashed;
+SELECT ok(bool_and(id / 5000 = skgen_key_by('k', code, NULL::int)), 'a column that the row lacks is hashed as null') FROM hashed;
 
 \i test/end.psql

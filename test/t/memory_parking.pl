@@ -33,11 +33,25 @@ like($two->error_of("SELECT skgen_next('a', 0)"),
 	qr/53400/, 'a counter that was fetched back is pinned');
 $one->sql('COMMIT');
 
-# This takes the run, but ends before it takes a counter.
-$server->sql("SELECT skgen_create('turns', partitions => 2)");
-$one->sql("SELECT skgen_next('turns')");
-$one->sql("SELECT skgen_next_partition('turns')");
-is($two->error_of("SELECT skgen_next('a', 0)"), '', 'no pin is left behind');
+# This takes the run, and no counter.
+$one->sql("SELECT skgen_next_partition('b')");
+is($two->error_of("SELECT skgen_next('a', 0)"), '', 'a pin that is not used is released');
+
+$server->configure('skgen.max_counters', 2);
+($one, $two) = map { $server->session } 1, 2;
+draw($one, $_, 0) for qw(a b);
+is($two->error_of("SELECT skgen_next('a', p) FROM generate_series(2, 3) p"),
+	'', 'so is one that another takes the place of');
+
+# A bare declaration always leads to the same run id.
+my $DECLARE = 'CREATE FOREIGN TABLE skgen_keyspace.bare () SERVER skgen';
+
+$server->sql($DECLARE);
+
+my $first = draw($one, 'bare', 0);
+
+$server->sql("SELECT skgen_drop('bare'); $DECLARE");
+is(draw($one, 'bare', 0), $first, 'a parked counter goes with its keyspace');
 
 # Busy clients park and fetch, while others evict their counters.
 $server->configure('skgen.max_counters', 4);

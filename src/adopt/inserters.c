@@ -41,46 +41,38 @@ is_inserting(const Keyspace *keyspace)
 }
 
 static bool
-may_insert(const Keyspace *keyspace)
+may_insert_into(const KeyColumn *column)
 {
-	List *columns = key_columns_of_keyspace(keyspace->name);
-	ListCell *cell;
+	bool is_missing = false;
 
-	foreach (cell, columns)
-	{
-		const KeyColumn *column = lfirst(cell);
-		bool is_missing = false;
-
-		if (is_adopted_into(column, keyspace) &&
-			(pg_class_aclcheck_ext(column->table, GetUserId(), ACL_INSERT,
-								   &is_missing) == ACLCHECK_OK ||
-			 pg_attribute_aclcheck_all(column->table, GetUserId(), ACL_INSERT,
-									   ACLMASK_ANY) == ACLCHECK_OK))
-			return true;
-	}
-	return false;
+	return pg_class_aclcheck_ext(column->table, GetUserId(), ACL_INSERT, &is_missing) ==
+			   ACLCHECK_OK ||
+		   pg_attribute_aclcheck_all(column->table, GetUserId(), ACL_INSERT,
+									 ACLMASK_ANY) == ACLCHECK_OK;
 }
 
 /* For SET id = DEFAULT, by a role that could store any key anyway. */
 static bool
-is_updating_key(const Keyspace *keyspace)
+is_updating(const KeyColumn *column)
+{
+	bool is_missing = false;
+
+	return CheckRelationOidLockedByMe(column->table, RowExclusiveLock, false) &&
+		   (pg_class_aclcheck_ext(column->table, GetUserId(), ACL_UPDATE,
+								  &is_missing) == ACLCHECK_OK ||
+			pg_attribute_aclcheck_ext(column->table, column->number, GetUserId(),
+									  ACL_UPDATE, &is_missing) == ACLCHECK_OK);
+}
+
+static bool
+any_adopted_column(const Keyspace *keyspace, bool (*test)(const KeyColumn *column))
 {
 	List *columns = key_columns_of_keyspace(keyspace->name);
 	ListCell *cell;
 
 	foreach (cell, columns)
-	{
-		const KeyColumn *column = lfirst(cell);
-		bool is_missing = false;
-
-		if (is_adopted_into(column, keyspace) &&
-			CheckRelationOidLockedByMe(column->table, RowExclusiveLock, false) &&
-			(pg_class_aclcheck_ext(column->table, GetUserId(), ACL_UPDATE,
-								   &is_missing) == ACLCHECK_OK ||
-			 pg_attribute_aclcheck_ext(column->table, column->number, GetUserId(),
-									   ACL_UPDATE, &is_missing) == ACLCHECK_OK))
+		if (is_adopted_into(lfirst(cell), keyspace) && test(lfirst(cell)))
 			return true;
-	}
 	return false;
 }
 
@@ -91,7 +83,7 @@ inserters_role(const char *name, Right right)
 	const Keyspace *keyspace = keyspace_find(name);
 
 	return keyspace != NULL && !rights_held(keyspace, GetUserId(), right) &&
-				   may_insert(keyspace)
+				   any_adopted_column(keyspace, may_insert_into)
 			   ? SKGEN_ITSELF
 			   : GetUserId();
 }
@@ -109,9 +101,10 @@ inserters_open(DrawState *draw, const char *name)
 
 		generation = keyspace_generation;
 		keyspace = keyspace_find(name);
-		if (keyspace == NULL || !(rights_held(keyspace, GetUserId(), RIGHT_DRAW) ||
-								  is_inserting(keyspace) || may_insert(keyspace) ||
-								  is_updating_key(keyspace)))
+		if (keyspace == NULL ||
+			!(rights_held(keyspace, GetUserId(), RIGHT_DRAW) ||
+			  is_inserting(keyspace) || any_adopted_column(keyspace, may_insert_into) ||
+			  any_adopted_column(keyspace, is_updating)))
 		{
 			draw_open(draw, name, GetUserId());
 			return;

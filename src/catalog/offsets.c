@@ -155,9 +155,9 @@ offsets_scan_end(OffsetScan *scan)
 	catalog_scan_end(&scan->rows);
 }
 
-/* Insert a row, and set its id. */
+/* Insert a row, and set its id.  The writer is one for offsets_table. */
 void
-offsets_insert(StoredOffset *offset)
+offsets_write(CatalogWriter *writer, StoredOffset *offset)
 {
 	Datum values[COLUMNS];
 	bool nulls[COLUMNS] = {0};
@@ -169,7 +169,16 @@ offsets_insert(StoredOffset *offset)
 	values[COL_USED] = Int64GetDatum(offset->used);
 	values[COL_ID] = Int64GetDatum(offset->id);
 	values[COL_DRAWN] = BoolGetDatum(offset->drawn);
-	catalog_insert(&offsets_table, values, nulls);
+	catalog_write(writer, values, nulls);
+}
+
+void
+offsets_insert(StoredOffset *offset)
+{
+	CatalogWriter writer = {.table = &offsets_table};
+
+	offsets_write(&writer, offset);
+	catalog_write_end(&writer);
 }
 
 /* Insert the offset that takes a reservation's place. */

@@ -44,6 +44,7 @@ extern void offsets_scan_begin(OffsetScan *scan, int64 run_id, int64 first_parti
 extern bool offsets_scan_next(OffsetScan *scan, StoredOffset *largest);
 extern void offsets_scan_end(OffsetScan *scan);
 
+extern void offsets_write(CatalogWriter *writer, StoredOffset *offset);
 extern void offsets_insert(StoredOffset *offset);
 extern StoredOffset offsets_insert_for(const Reservation *reservation);
 extern void offsets_prune(const StoredOffset *keeper);

@@ -168,36 +168,63 @@ catalog_open(CatalogTable *table, LOCKMODE mode)
 	return rel;
 }
 
-/* Insert a row with its index entries, firing none of our triggers. */
-void
-catalog_insert_with(CatalogTable *table, Datum *values, bool *nulls, int options)
+static void
+begin_writing(CatalogWriter *writer)
 {
 	EState *estate = CreateExecutorState();
 	MemoryContext caller = MemoryContextSwitchTo(estate->es_query_cxt);
-	Relation rel = catalog_open(table, RowExclusiveLock);
-	HeapTuple row = heap_form_tuple(RelationGetDescr(rel), values, nulls);
-	ResultRelInfo *target = makeNode(ResultRelInfo);
-	TupleTableSlot *slot =
-		MakeSingleTupleTableSlot(RelationGetDescr(rel), &TTSOpsHeapTuple);
+	Relation rel = catalog_open(writer->table, RowExclusiveLock);
 
-	target->ri_RelationDesc = rel;
-	ExecOpenIndices(target, false);
-	heap_insert(rel, row, GetCurrentCommandId(true), options, NULL);
-	ExecStoreHeapTuple(row, slot, false);
-	insert_index_entries(target, slot, estate, false, NULL, NIL);
+	writer->estate = estate;
+	writer->slot = MakeSingleTupleTableSlot(RelationGetDescr(rel), &TTSOpsHeapTuple);
+	writer->target = makeNode(ResultRelInfo);
+	writer->target->ri_RelationDesc = rel;
+	ExecOpenIndices(writer->target, false);
+	MemoryContextSwitchTo(caller);
+}
+
+/* Insert a row with its index entries, firing none of our triggers. */
+void
+catalog_write(CatalogWriter *writer, Datum *values, bool *nulls)
+{
+	MemoryContext caller;
+	Relation rel;
+	HeapTuple row;
+
+	if (writer->estate == NULL)
+		begin_writing(writer);
+	rel = writer->target->ri_RelationDesc;
+	caller = MemoryContextSwitchTo(GetPerTupleMemoryContext(writer->estate));
+
+	row = heap_form_tuple(RelationGetDescr(rel), values, nulls);
+	heap_insert(rel, row, GetCurrentCommandId(true), writer->options, NULL);
+	ExecStoreHeapTuple(row, writer->slot, false);
+	insert_index_entries(writer->target, writer->slot, writer->estate, false, NULL,
+						 NIL);
 	followers_notify(rel, NULL, row);
 
-	ExecDropSingleTupleTableSlot(slot);
-	ExecCloseIndices(target);
-	table_close(rel, NoLock);
 	MemoryContextSwitchTo(caller);
-	FreeExecutorState(estate);
+	ResetPerTupleExprContext(writer->estate);
+}
+
+pg_attribute_hot void
+catalog_write_end(CatalogWriter *writer)
+{
+	if (writer->estate == NULL)
+		return;
+	ExecDropSingleTupleTableSlot(writer->slot);
+	ExecCloseIndices(writer->target);
+	table_close(writer->target->ri_RelationDesc, NoLock);
+	FreeExecutorState(writer->estate);
 }
 
 void
 catalog_insert(CatalogTable *table, Datum *values, bool *nulls)
 {
-	catalog_insert_with(table, values, nulls, 0);
+	CatalogWriter writer = {.table = table};
+
+	catalog_write(&writer, values, nulls);
+	catalog_write_end(&writer);
 }
 
 /* An id that no other server, nor a rolled-back transaction, has used. */

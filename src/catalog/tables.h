@@ -44,14 +44,25 @@ typedef struct CatalogScan
 	TM_FailureData failure;
 } CatalogScan;
 
+/* Keeps a table open from its first insert on.  Zero it, then set the table. */
+typedef struct CatalogWriter
+{
+	CatalogTable *table;
+	int options; /* for heap_insert() */
+
+	struct EState *estate;
+	struct ResultRelInfo *target;
+	TupleTableSlot *slot;
+} CatalogWriter;
+
 extern Oid catalog_schema(const char *name);
 extern Oid catalog_relid(CatalogTable *table);
 extern Oid catalog_function(char *name, int nargs, const Oid *types);
 extern bool catalog_note_invalidation(Oid relid);
 extern Relation catalog_open(CatalogTable *table, LOCKMODE mode);
 extern void catalog_insert(CatalogTable *table, Datum *values, bool *nulls);
-extern void catalog_insert_with(CatalogTable *table, Datum *values, bool *nulls,
-								int options);
+extern void catalog_write(CatalogWriter *writer, Datum *values, bool *nulls);
+extern void catalog_write_end(CatalogWriter *writer);
 extern int64 catalog_random_id(void);
 
 extern void catalog_scan_begin(CatalogScan *scan, CatalogTable *table, LOCKMODE mode,

@@ -64,7 +64,7 @@ reserve(RunClaims *run, const Keyspace *keyspace, Claim *claim)
 
 /* Write an offset that covers the claim and all of its counter's reservations. */
 static void
-write_offset(RunClaims *run, Claim *claim)
+write_offset(CatalogWriter *writer, RunClaims *run, Claim *claim)
 {
 	StoredOffset offset = {.run_id = run->key.run_id,
 						   .partition = claim->partition,
@@ -76,7 +76,7 @@ write_offset(RunClaims *run, Claim *claim)
 		offset.used = claim->padded && phase != PREPARING ? end_of_block(run, claim)
 														  : claim->needed;
 
-	offsets_insert(&offset);
+	offsets_write(writer, &offset);
 	if (!claim->found_no_offset)
 		offsets_prune(&offset);
 
@@ -124,17 +124,30 @@ earlier_commit_suffices(const RunClaims *run, const Claim *claim)
 	return is_durable(counters_commit_end(run->shared));
 }
 
-/* See that an offset covering the claim commits with the transaction, or did before. */
+/*
+ * See that offsets covering the claims from "first" on commit with the transaction,
+ * or did before.  "last" may be NULL.
+ */
 static pg_attribute_hot void
-settle_claim(RunClaims *run, Claim *claim)
+settle_claims(RunClaims *run, Claim *first, const Claim *last)
 {
-	claim->written = claim_written(claim);
-	if (claim->has_reserved ||
-		(claim->needed > claim->written && !earlier_commit_suffices(run, claim)))
-		write_offset(run, claim);
+	CatalogWriter writer = {.table = &offsets_table};
 
-	/* Another extension's pre-commit callback may yet draw, and must come back here. */
-	claim->secured = 0;
+	for (Claim *claim = first; claim != NULL;
+		 claim = claim != last ? claim->next : NULL)
+	{
+		claim->written = claim_written(claim);
+		if (claim->has_reserved ||
+			(claim->needed > claim->written && !earlier_commit_suffices(run, claim)))
+			write_offset(&writer, run, claim);
+
+		/* Another extension's pre-commit callback may yet draw, and must come here. */
+		claim->secured = 0;
+	}
+
+	catalog_write_end(&writer);
+	if (run->wrote_offset)
+		sweep_run(run);
 }
 
 /*
@@ -163,11 +176,7 @@ settle_if_late(RunClaims *run, Claim *claim)
 
 	/* A parallel query can write no offset, so its keys have only their reservation. */
 	if (unlikely(phase != RUNNING || may_miss_commit) && !IsInParallelMode())
-	{
-		settle_claim(run, claim);
-		if (run->wrote_offset)
-			sweep_run(run);
-	}
+		settle_claims(run, claim, claim);
 }
 
 /*
@@ -238,10 +247,7 @@ settle(void)
 			continue;
 		}
 
-		for (Claim *claim = run->first; claim != NULL; claim = claim->next)
-			settle_claim(run, claim);
-		if (run->wrote_offset)
-			sweep_run(run);
+		settle_claims(run, run->first, NULL);
 	}
 	if (may_leave_reservations)
 		sweep_ended_runs();

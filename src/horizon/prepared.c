@@ -50,8 +50,11 @@ insert_note(Note note)
 		[COL_KEY] = Int64GetDatum(note.key),
 	};
 	bool nulls[COLUMNS] = {0};
+	CatalogWriter writer = {.table = &prepared_draws,
+							.options = HEAP_INSERT_NO_LOGICAL};
 
-	catalog_insert_with(&prepared_draws, values, nulls, HEAP_INSERT_NO_LOGICAL);
+	catalog_write(&writer, values, nulls);
+	catalog_write_end(&writer);
 }
 
 static void

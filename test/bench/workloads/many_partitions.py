@@ -59,4 +59,4 @@ def budgets() -> Iterator[Budget]:
         SUBJECT: Statement(USE_ALL, f"{RECREATE}; VACUUM {TABLES}"),
         "no key": Statement(f"SELECT max(g) FROM {SERIES}"),
     }
-    yield Budget("First use of a partition", (1_000, 5_000), "", contenders, "no key", 48_000)
+    yield Budget("First use of a partition", (1_000, 5_000), "", contenders, "no key", 40_000)

@@ -12,7 +12,11 @@
  *		- otherwise an INSERT's projection from the plan's row to the table's.
  *
  * This is only a short cut.  The trigger goes on firing wherever neither will do, as
- * in a MERGE or after another trigger.
+ * after another trigger.
+ *
+ * Skipping it also skips what the executor does around it.  That is a test of the
+ * partition's bounds, which is made again later for any but a foreign table; and a
+ * flush of batched rows to foreign tables, which no strategy reads.
  */
 #include "postgres.h"
 
@@ -140,8 +144,11 @@ bypass_trigger(const TriggerData *data, FillValues fill, void *arg)
 		executor_new_target(RelationGetRelid(data->tg_relation), &estate);
 	int place = target != NULL ? place_of(data->tg_trigger, target->ri_TrigDesc) : -1;
 
+	if (place < 0 || data->tg_relation->rd_rel->relkind != RELKIND_RELATION)
+		return;
+
 	/* EXPLAIN ANALYZE counts and times the trigger's calls. */
-	if (place < 0 || target->ri_TrigInstrument != NULL)
+	if (target->ri_TrigInstrument != NULL)
 		return;
 
 	if (came_from_plan(target, data->tg_trigslot) &&

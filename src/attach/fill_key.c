@@ -87,7 +87,10 @@ make_filler(Relation table, const Attachment *attachment)
 	if (attachment->partition_column != InvalidAttrNumber)
 		integer_column_init(&filler->partition, attachment->table,
 							attachment->partition_column);
-	else
+
+	/* A foreign partition's bounds are tested only if the trigger returns a new row. */
+	if (attachment->partition_column == InvalidAttrNumber &&
+		table->rd_rel->relkind == RELKIND_RELATION)
 		splice_init(&filler->key_splice, RelationGetDescr(table),
 					attachment->key_column);
 

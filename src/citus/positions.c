@@ -43,8 +43,8 @@ move_count(const Keyspace *keyspace)
 	static SharedArea area;
 
 	if (area.header == NULL)
-		shared_area_attach(&area, "skgen citus", MOVE_COUNTS * sizeof(pg_atomic_uint64),
-						   0, NULL);
+		shared_area_attach(&area, AREA_CITUS, MOVE_COUNTS * sizeof(pg_atomic_uint64), 0,
+						   NULL);
 	return (pg_atomic_uint64 *) area.header + (uint64) keyspace->run_id % MOVE_COUNTS;
 }
 

@@ -80,8 +80,7 @@ attach(void)
 
 	my_incarnation = database_incarnation();
 	parking_attach();
-	shared_area_attach(&area, "skgen counters", sizeof(Totals), lengthof(shapes),
-					   shapes);
+	shared_area_attach(&area, AREA_COUNTERS, sizeof(Totals), lengthof(shapes), shapes);
 	runs = area.tables[0];
 	counters = area.tables[1];
 	totals = area.header;
@@ -233,7 +232,10 @@ lock_counter(uint32 serial, int64 partition)
 	return dshash_find(counters, &key, false);
 }
 
-/* Finds both entries first, so that an error leaves both pins as they were. */
+/*
+ * Both entries are there, being pinned.  Find them first, so that an error leaves
+ * both pins as they were.  No one locks the two tables in the other order.
+ */
 static void
 unpin_parked(const RunKey *key, int64 partition)
 {

@@ -21,16 +21,18 @@
 /* Others have the entries at other addresses, and must find them by their keys. */
 typedef struct Place
 {
-	LWLock lock; /* set up by the first backend in this process slot */
+	LWLock lock;   /* taken before those of the hash tables */
+	bool has_lock; /* once a backend in this process slot has drawn */
 	bool is_taken;
 	RunKey key;
 	int64 partition;
 } Place;
 
+/* No two backends write to one cache line. */
 typedef union PaddedPlace
 {
 	Place place;
-	char pad[64];
+	char pad[TYPEALIGN(64, sizeof(Place))];
 } PaddedPlace;
 
 /* Its header has a place for each process slot. */
@@ -46,7 +48,7 @@ void
 parking_attach(void)
 {
 	if (area.header == NULL)
-		shared_area_attach(&area, "parking", MaxBackends * sizeof(PaddedPlace), 0,
+		shared_area_attach(&area, AREA_PARKING, MaxBackends * sizeof(PaddedPlace), 0,
 						   NULL);
 }
 
@@ -85,8 +87,9 @@ open_my_place(void)
 
 	parking_attach();
 	place = place_in_slot(my_process_slot());
-	if (place->lock.tranche == 0)
+	if (!place->has_lock)
 		LWLockInitialize(&place->lock, area.tranche);
+	place->has_lock = true;
 	before_shmem_exit(vacate_at_exit, 0);
 	my_place = place;
 }

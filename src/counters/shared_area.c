@@ -1,6 +1,6 @@
 /*
  * shared_area.c
- *		Sets up named areas of dynamic shared memory.
+ *		Sets up areas of dynamic shared memory.
  *
  * The first backend to need an area creates it, so skgen needs no preloading.
  * It lasts until the server stops or crashes, and so can outlast the library
@@ -20,13 +20,9 @@
  */
 #define ANCHOR_NAME "skgen, layout 2"
 
-#define MAX_AREAS 4
-#define MAX_NAME_SIZE 32
-
 typedef struct AreaHandles
 {
-	char name[MAX_NAME_SIZE]; /* empty until the area has been made */
-	dsa_pointer header;
+	dsa_pointer header; /* invalid until the area has been made */
 	dshash_table_handle tables[SHARED_AREA_MAX_TABLES];
 } AreaHandles;
 
@@ -37,7 +33,7 @@ typedef struct Anchor
 	int tranche;
 	bool has_dsa;
 	dsa_handle dsa;
-	AreaHandles areas[MAX_AREAS];
+	AreaHandles areas[NUMBER_OF_AREAS];
 } Anchor;
 
 /* All areas are in one DSA, since each mapping slows a connection's first draw. */
@@ -73,17 +69,6 @@ open_dsa(void)
 	return opened;
 }
 
-/* The handles of that name, or else unused ones. */
-static AreaHandles *
-find_handles(const char *name)
-{
-	for (int i = 0; i < MAX_AREAS; i++)
-		if (anchor->areas[i].name[0] == '\0' ||
-			strcmp(anchor->areas[i].name, name) == 0)
-			return &anchor->areas[i];
-	elog(ERROR, "too many shared areas");
-}
-
 static dshash_table *
 open_table(TableShape shape, dshash_table_handle *handle, bool exists)
 {
@@ -102,7 +87,7 @@ open_table(TableShape shape, dshash_table_handle *handle, bool exists)
 }
 
 static void
-attach(SharedArea *area, const char *name, size_t header_size, int ntables,
+attach(SharedArea *area, AreaId id, size_t header_size, int ntables,
 	   const TableShape *shapes)
 {
 	AreaHandles *handles;
@@ -117,15 +102,12 @@ attach(SharedArea *area, const char *name, size_t header_size, int ntables,
 	LWLockAcquire(&anchor->lock, LW_EXCLUSIVE);
 	if (dsa == NULL)
 		dsa = open_dsa();
-	handles = find_handles(name);
-	exists = handles->name[0] != '\0';
+	handles = &anchor->areas[id];
+	exists = DsaPointerIsValid(handles->header);
 	for (int i = 0; i < ntables; i++)
 		area->tables[i] = open_table(shapes[i], &handles->tables[i], exists);
 	if (!exists)
-	{
 		handles->header = dsa_allocate0(dsa, header_size);
-		strlcpy(handles->name, name, MAX_NAME_SIZE);
-	}
 	LWLockRelease(&anchor->lock);
 
 	area->dsa = dsa;
@@ -135,16 +117,15 @@ attach(SharedArea *area, const char *name, size_t header_size, int ntables,
 
 /* Call while area->header is NULL.  An error leaves it so. */
 void
-shared_area_attach(SharedArea *area, const char *name, size_t header_size, int ntables,
+shared_area_attach(SharedArea *area, AreaId id, size_t header_size, int ntables,
 				   const TableShape *shapes)
 {
 	MemoryContext caller = MemoryContextSwitchTo(TopMemoryContext);
 
-	Assert(strlen(name) < MAX_NAME_SIZE);
 	Assert(header_size > 0 && ntables <= SHARED_AREA_MAX_TABLES);
 	PG_TRY();
 	{
-		attach(area, name, header_size, ntables, shapes);
+		attach(area, id, header_size, ntables, shapes);
 	}
 	PG_CATCH();
 	{

@@ -1,6 +1,6 @@
 /*
  * shared_area.h
- *		Named areas of dynamic shared memory.
+ *		Areas of dynamic shared memory.
  */
 #ifndef SKGEN_SHARED_AREA_H
 #define SKGEN_SHARED_AREA_H
@@ -13,6 +13,16 @@
 #include "compat.h"
 
 #define SHARED_AREA_MAX_TABLES 2
+
+typedef enum AreaId
+{
+	AREA_COUNTERS,
+	AREA_PARKING,
+	AREA_FENCES,
+	AREA_LEDGER,
+	AREA_CITUS,
+	NUMBER_OF_AREAS
+} AreaId;
 
 /* A hash table's entries start with their key, which is compared as bytes. */
 typedef struct TableShape
@@ -40,7 +50,7 @@ my_process_slot(void)
 	return slot;
 }
 
-extern void shared_area_attach(SharedArea *area, const char *name, size_t header_size,
+extern void shared_area_attach(SharedArea *area, AreaId id, size_t header_size,
 							   int ntables, const TableShape *shapes);
 extern bool shared_area_ran_out(uint32 *known_failures);
 extern NEVER_RETURNS void shared_area_rethrow(MemoryContext caller);

@@ -144,7 +144,7 @@ claims_find(int64 run_id, int64 partition)
 SharedRun *
 claims_shared_run(RunClaims *run)
 {
-	if (run->shared == NULL && !parking_fetch(&run->key, &run->shared, &run->unparked))
+	if (run->shared == NULL)
 		run->shared = counters_pin_run(&run->key);
 	return run->shared;
 }
@@ -152,15 +152,15 @@ claims_shared_run(RunClaims *run)
 static Counter *
 pin_counter(RunClaims *run, int64 partition)
 {
-	SharedRun *shared = claims_shared_run(run);
-	Counter *unparked = run->unparked;
+	Counter *parked;
 
-	run->unparked = NULL;
-	if (unparked != NULL && unparked->partition == partition)
-		return counters_reuse(shared, unparked);
-	if (unparked != NULL)
-		counters_unpin(&unparked->pins);
-	return counters_pin(shared, partition);
+	if (run->shared == NULL && parking_fetch(&run->key, &run->shared, &parked))
+	{
+		if (parked->partition == partition)
+			return counters_reuse(run->shared, parked);
+		counters_unpin(&parked->pins);
+	}
+	return counters_pin(claims_shared_run(run), partition);
 }
 
 static Claim *
@@ -266,12 +266,9 @@ void
 claims_drop(RunClaims *run)
 {
 	unpin_from(run->first);
-	if (run->unparked != NULL)
-		counters_unpin(&run->unparked->pins);
 	if (run->shared != NULL)
 		counters_unpin(&run->shared->pins);
 
-	run->unparked = NULL;
 	run->first = run->last = NULL;
 	run->by_partition = NULL;
 	run->recent_mask = 0;

@@ -47,7 +47,6 @@ typedef struct RunClaims
 	bool is_new;	   /* started by this transaction */
 	bool has_ended;	   /* by this transaction; set as that ends */
 	SharedRun *shared; /* pinned, or NULL until needed */
-	Counter *unparked; /* pinned along with it, until there is a claim */
 	struct key_map_hash *by_partition;
 	Claim *first;
 	Claim *last;

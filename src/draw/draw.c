@@ -4,6 +4,9 @@
  *
  * A draw is one atomic step on the counter and one comparison.  Everything else
  * is checked once for each keyspace_generation.
+ *
+ * Whatever a one-key transaction runs, in any file, is marked pg_attribute_hot.  The
+ * linker then keeps it on a few pages, and each page is a TLB miss among many clients.
  */
 #include "postgres.h"
 
@@ -148,7 +151,8 @@ prepare_turns(DrawState *draw)
 	int64 first = local_partitions_nth(keyspace, 0);
 	int64 last = local_partitions_nth(keyspace, turns - 1);
 
-	claims_shared_run(draw->run);
+	if (layout_is_fixed(&keyspace->layout))
+		claims_shared_run(draw->run);
 	draw->first_turn = (uint64) (last - first) == turns - 1 ? first : -1;
 	draw->turns = turns;
 }

@@ -152,7 +152,7 @@ attach(void)
 	if (unlikely(ledger == NULL))
 	{
 		shared_area_attach(
-			&area, "ledger",
+			&area, AREA_LEDGER,
 			offsetof(Ledger, logs) + MaxBackends * sizeof(pg_atomic_uint64), 0, NULL);
 		ledger = area.header;
 	}

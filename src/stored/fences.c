@@ -31,7 +31,7 @@ static pg_atomic_uint32 *
 fence_count(void)
 {
 	if (unlikely(area.header == NULL))
-		shared_area_attach(&area, "fences", sizeof(pg_atomic_uint32), 1,
+		shared_area_attach(&area, AREA_FENCES, sizeof(pg_atomic_uint32), 1,
 						   &(TableShape){sizeof(FenceKey), sizeof(Fence)});
 	return area.header;
 }

@@ -118,7 +118,8 @@ my @changes = (
 	"started_at = 'infinity'",
 	"run_id = $run_id",
 	(map { "key_bits = $_" } -1, 0, 1, 64, 2147483647),
-	(map { "$_ = NULL" } qw(keyspace owner grantees partition_size key_bits run_id kind)),
+	(   map { "$_ = NULL" }
+		  qw(keyspace owner grantees partition_size key_bits run_id kind)),
 	"partitions = $MAX, partition_size = $MAX",
 	"partitions = 2, first_partition = $MAX, partition_size = 1",
 	"starting_value = $MIN, partition_size = 1",
@@ -141,8 +142,9 @@ for my $kind (qw(plain series))
 		$keeper->error_of(
 			"BEGIN; UPDATE model SET kind = '$kind', $_ = -1;
 			 INSERT INTO skgen_catalog.keyspaces TABLE model; ROLLBACK"),
-		qr/22023/, "a $kind keyspace with a negative $_ is refused")
-	  for qw(partitions block_size next_partition_size);
+		qr/22023/,
+		"a $kind keyspace with a negative $_ is refused"
+	) for qw(partitions block_size next_partition_size);
 }
 
 my $ODD = 'UPDATE model SET run = 3; INSERT INTO skgen_catalog.keyspaces TABLE model';

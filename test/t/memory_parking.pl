@@ -33,15 +33,16 @@ like($two->error_of("SELECT skgen_next('a', 0)"),
 	qr/53400/, 'a counter that was fetched back is pinned');
 $one->sql('COMMIT');
 
-# This takes the run, and no counter.
-$one->sql("SELECT skgen_next_partition('b')");
-is($two->error_of("SELECT skgen_next('a', 0)"), '', 'a pin that is not used is released');
+is( $one->error_of(
+		"BEGIN; SELECT skgen_next_partition('b'); SELECT skgen_next('a', 0); COMMIT"),
+	'',
+	'one that a transaction does not draw from is not');
 
 $server->configure('skgen.max_counters', 2);
 ($one, $two) = map { $server->session } 1, 2;
 draw($one, $_, 0) for qw(a b);
 is($two->error_of("SELECT skgen_next('a', p) FROM generate_series(2, 3) p"),
-	'', 'so is one that another takes the place of');
+	'', 'nor is one whose place another has taken');
 
 # A bare declaration always leads to the same run id.
 my $DECLARE = 'CREATE FOREIGN TABLE skgen_keyspace.bare () SERVER skgen';

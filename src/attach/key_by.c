@@ -143,6 +143,7 @@ hash_value(ValueHasher *hasher, Datum value)
 		return utf8_hash(hasher->as_utf8, value, HASH_SEED);
 
 	hasher->call->args[0].value = value;
+	hasher->call->isnull = false;
 	hash = FunctionCallInvoke(hasher->call);
 	if (unlikely(hasher->call->isnull))
 		elog(ERROR, "function %u returned NULL", hasher->function.fn_oid);

@@ -152,12 +152,14 @@ claims_shared_run(RunClaims *run)
 static Counter *
 pin_counter(RunClaims *run, int64 partition)
 {
+	SharedRun *shared;
 	Counter *parked;
 
-	if (run->shared == NULL && parking_fetch(&run->key, &run->shared, &parked))
+	if (run->shared == NULL && parking_fetch(&run->key, &shared, &parked))
 	{
+		run->shared = shared;
 		if (parked->partition == partition)
-			return counters_reuse(run->shared, parked);
+			return counters_reuse(shared, parked);
 		counters_unpin(&parked->pins);
 	}
 	return counters_pin(claims_shared_run(run), partition);

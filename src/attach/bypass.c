@@ -20,12 +20,12 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_trigger.h"
 #include "commands/copy.h"
 #include "executor/executor.h"
 #include "utils/rel.h"
 
 #include "attach/bypass.h"
+#include "columns/trigger_order.h"
 #include "executors.h"
 
 typedef struct Bypass
@@ -106,8 +106,7 @@ count_before_insert(const TriggerDesc *all, int first)
 	int count = 0;
 
 	for (int i = 0; i < first; i++)
-		count += TRIGGER_TYPE_MATCHES(all->triggers[i].tgtype, TRIGGER_TYPE_ROW,
-									  TRIGGER_TYPE_BEFORE, TRIGGER_TYPE_INSERT);
+		count += is_before_row_insert(&all->triggers[i]);
 	return count;
 }
 

@@ -74,10 +74,8 @@ is_fenced(const Keyspace *keyspace, int64 partition, int64 nth)
 {
 	RunKey run = claims_run_key(keyspace->run_id);
 	int64 lowest;
-	int64 highest;
 
-	return fence_find(&run, partition, &lowest, &highest) && nth >= lowest &&
-		   nth <= highest;
+	return fence_covers(&run, partition, nth, &lowest);
 }
 
 /* Take note of a key, and return the highest key below it that can tell us more. */

@@ -9,7 +9,6 @@
 
 #include "catalog/namespace.h"
 #include "catalog/pg_authid.h"
-#include "catalog/pg_trigger.h"
 #include "catalog/pg_type.h"
 #include "commands/event_trigger.h"
 #include "miscadmin.h"
@@ -32,8 +31,7 @@ static bool
 is_users_before_insert(const Trigger *trigger, const Trigger *ours)
 {
 	return trigger->tgname[0] != '~' && trigger->tgenabled != TRIGGER_DISABLED &&
-		   TRIGGER_TYPE_MATCHES(trigger->tgtype, TRIGGER_TYPE_ROW, TRIGGER_TYPE_BEFORE,
-								TRIGGER_TYPE_INSERT) &&
+		   is_before_row_insert(trigger) &&
 		   get_func_namespace(trigger->tgfoid) != get_func_namespace(ours->tgfoid);
 }
 

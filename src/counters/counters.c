@@ -223,6 +223,14 @@ counters_unpin(pg_atomic_uint32 *pins)
 	pg_atomic_fetch_sub_u32(pins, 1);
 }
 
+/* The counter goes first, since its run must be pinned for as long as it is. */
+void
+counters_unpin_both(SharedRun *run, Counter *counter)
+{
+	counters_unpin(&counter->pins);
+	counters_unpin(&run->pins);
+}
+
 /* The counter, under the table's lock, or NULL if it is not in memory. */
 static Counter *
 lock_counter(uint32 serial, int64 partition)
@@ -242,8 +250,7 @@ unpin_parked(const RunKey *key, int64 partition)
 	SharedRun *run = dshash_find(runs, key, false);
 	Counter *counter = lock_counter(run->serial, partition);
 
-	counters_unpin(&counter->pins);
-	counters_unpin(&run->pins);
+	counters_unpin_both(run, counter);
 	dshash_release_lock(counters, counter);
 	dshash_release_lock(runs, run);
 }

@@ -141,6 +141,7 @@ extern void counters_end_pass(SharedRun *run, BlockNumber next);
 extern SharedRun *counters_pin_run(const RunKey *key);
 extern Counter *counters_pin(SharedRun *run, int64 partition);
 extern void counters_unpin(pg_atomic_uint32 *pins);
+extern void counters_unpin_both(SharedRun *run, Counter *counter);
 
 /* For pins that were parked.  Every client reads the run, so spare it a write. */
 static inline Counter *

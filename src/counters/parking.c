@@ -63,10 +63,7 @@ static void
 vacate(void)
 {
 	if (my_place->is_taken)
-	{
-		counters_unpin(&my_counter->pins);
-		counters_unpin(&my_run->pins);
-	}
+		counters_unpin_both(my_run, my_counter);
 	my_place->is_taken = false;
 }
 
@@ -125,8 +122,7 @@ parking_leave(SharedRun *run, Counter *counter)
 {
 	if (unlikely(my_place == NULL))
 	{
-		counters_unpin(&counter->pins);
-		counters_unpin(&run->pins);
+		counters_unpin_both(run, counter);
 		return;
 	}
 

@@ -372,7 +372,7 @@ ledger_has_own_notes(void)
 void
 ledger_visit_own(void (*visit)(Note note))
 {
-	const LogPage *page = has_notes ? my_page : NULL;
+	const LogPage *page = my_page;
 
 	for (uint32 pages_left = pages_added; page != NULL; pages_left--)
 	{

@@ -10,10 +10,10 @@
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "catalog/pg_trigger.h"
 #include "utils/rel.h"
 
 #include "catalog/tables.h"
+#include "columns/trigger_order.h"
 #include "lines/stored_rows.h"
 
 /* Rows that have been numbered, in any of the backend's statements. */
@@ -23,8 +23,7 @@ static uint64 rows_seen;
 static bool
 may_change_line(const Trigger *trigger)
 {
-	return TRIGGER_TYPE_MATCHES(trigger->tgtype, TRIGGER_TYPE_ROW, TRIGGER_TYPE_BEFORE,
-								TRIGGER_TYPE_INSERT) &&
+	return is_before_row_insert(trigger) &&
 		   trigger->tgfoid != catalog_function("fill_line_number", 0, NULL) &&
 		   trigger->tgfoid != catalog_function("fill_key", 0, NULL);
 }

@@ -99,3 +99,13 @@ fence_find(const RunKey *run, int64 partition, int64 *lowest, int64 *highest)
 	dshash_release_lock(area.tables[0], fence);
 	return *lowest <= *highest;
 }
+
+/* Is the partition's nth key within its fence?  If so, tells where that begins. */
+bool
+fence_covers(const RunKey *run, int64 partition, int64 nth, int64 *lowest)
+{
+	int64 highest;
+
+	return fence_find(run, partition, lowest, &highest) && *lowest <= nth &&
+		   nth <= highest;
+}

@@ -15,5 +15,6 @@ extern void fence_include(Fence *fence, int64 nth);
 extern void fence_release(Fence *fence);
 extern bool fence_find(const RunKey *run, int64 partition, int64 *lowest,
 					   int64 *highest);
+extern bool fence_covers(const RunKey *run, int64 partition, int64 nth, int64 *lowest);
 
 #endif /* SKGEN_FENCES_H */

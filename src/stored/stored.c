@@ -61,7 +61,6 @@ probe_columns(const Keyspace *keyspace, Claim *claim)
 		int64 used = counter_used(claim->counter);
 		int64 highest = below + before_tail;
 		int64 fenced_from;
-		int64 fenced_to;
 
 		if (used >= before_tail ||
 			!key_scan_highest(column, below + used, &highest, NULL))
@@ -69,8 +68,7 @@ probe_columns(const Keyspace *keyspace, Claim *claim)
 
 		/* That row may yet be rejected.  If not, its key check moves the partition. */
 		if (column->check != KEY_CHECK_NONE &&
-			fence_find(&run, claim->partition, &fenced_from, &fenced_to) &&
-			fenced_from <= highest - below && highest - below <= fenced_to)
+			fence_covers(&run, claim->partition, highest - below, &fenced_from))
 		{
 			highest = below + (fenced_from - 1);
 			key_scan_highest(column, below + used, &highest, NULL);
